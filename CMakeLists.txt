@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(cublas-shim VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Validates, logs and traces calls to cuBLAS")
+
+option(CUBLAS_SHIM_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(CUBLAS_SHIM_WERROR "Treat warnings as errors" OFF)
+option(CUBLAS_SHIM_USE_TOOLKIT "Test against the CUDA Toolkit where it is installed" ON)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(src)
+add_subdirectory(compat)
+
+if(CUBLAS_SHIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+  add_subdirectory(examples)
+endif()

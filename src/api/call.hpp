@@ -1,0 +1,123 @@
+// One call, with its types erased. All code past the entry points works on this.
+#pragma once
+
+#include <initializer_list>
+
+#include "api/elements.hpp"
+#include "api/routine.hpp"
+
+namespace shim {
+
+struct LtMatmul;
+
+template <class T>
+Word to_word(T* pointer) {
+  return reinterpret_cast<Word>(pointer);
+}
+
+template <class T = void>
+T* to_pointer(Word word) {
+  return reinterpret_cast<T*>(word);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// The type of a scalar or an operand, as far as the routine's name tells it.
+constexpr DataType fixed_type(const Precision& precision, Element element) {
+  switch (element) {
+    case Element::input: return precision.input;
+    case Element::output: return precision.output;
+    case Element::scalar: return precision.scalar;
+    case Element::real: return real_type(precision.scalar);
+    case Element::int32: return DataType::i32;
+    case Element::int64: return DataType::i64;
+  }
+  return DataType::none;
+}
+
+struct Call {
+  /// Room for any one scalar.
+  struct alignas(16) Value {
+    std::array<std::byte, 16> bytes;
+  };
+
+  const Routine* routine;
+  const Shape* shape;  // the routine's, except in one group of a grouped call
+  /// By position. The last stays zero: it is what a role that the spelling lacks reads as.
+  std::array<Word, max_params + 1> args;
+  std::array<Value, 2> values;  // legacy scalars and results, by Param::slot
+  Status status = Status::success;
+  std::int32_t group = -1;       // which group of a grouped call this is, if any
+  Word returned = 0;             // the function's value, where that is a number or a text
+  const LtMatmul* lt = nullptr;  // what the descriptors of a cublasLtMatmul hold
+
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing costs more than a whole check
+  explicit Call(const Routine& called) : routine(&called), shape(called.shape) { args.back() = 0; }
+
+  /// A call of the shim's own making. Arguments that are left out are zero.
+  Call(RoutineId id, std::initializer_list<Word> arguments);
+
+  [[nodiscard]] Family family() const { return shape->family; }
+  [[nodiscard]] bool has(Role role) const { return shape->has(role); }
+  [[nodiscard]] Word operator[](Role role) const { return args[shape->position(role)]; }
+
+  /// Sets an argument, if this spelling has it.
+  void set(Role role, Word value) {
+    if (has(role)) args[shape->position(role)] = value;
+  }
+
+  /// An enum argument. A legacy letter reads as the value that it stands for, or as -1.
+  template <class Enum = std::int32_t>
+  [[nodiscard]] Enum choice(Role role) const {
+    const Word given = (*this)[role];
+    if (shape->api != Api::legacy || !has(role)) return static_cast<Enum>(given);
+    return static_cast<Enum>(flag_of_letter(shape->param(role).enumeration, given));
+  }
+  [[nodiscard]] bool transposed(Role role = Role::transa) const {
+    return choice<Operation>(role) != Operation::none;
+  }
+
+  /// Where a scalar or an operand is. One that was passed by value is inside this object.
+  template <class T = void>
+  [[nodiscard]] T* address(Role role) const {
+    const Param& param = shape->param(role);
+    return to_pointer<T>(param.width == Width::element ? to_word(&values[param.slot])
+                                                       : (*this)[role]);
+  }
+
+  /// The element type of a scalar or an operand.
+  [[nodiscard]] DataType type_of(Role role) const {
+    const Param& param = shape->param(role);
+    if (has(param.typed_by)) return static_cast<DataType>((*this)[param.typed_by]);
+    const DataType fixed = fixed_type(routine->precision, param.element);
+    return fixed != DataType::none ? fixed : derived_type(role);
+  }
+
+  /// How many problems the call holds: 1 unless it is batched.
+  [[nodiscard]] std::int64_t batches() const { return has(Role::batch) ? (*this)[Role::batch] : 1; }
+
+  /// An argument's name in NVIDIA's header, such as "lda" or "lda_array".
+  [[nodiscard]] std::string_view name_of(Role role) const;
+
+  [[nodiscard]] bool is_grouped() const { return has(Role::group_count); }
+
+ private:
+  [[nodiscard]] DataType derived_type(Role role) const;
+};
+
+/// Whatever carries a call out: real cuBLAS or the CPU back end.
+class Executor {
+ public:
+  /// Sets the call's status and results.
+  virtual void execute(Call& call) = 0;
+
+  /// Makes a call of the shim's own, which is neither checked nor recorded.
+  Status ask(RoutineId id, std::initializer_list<Word> arguments) {
+    Call call(id, arguments);
+    execute(call);
+    return call.status;
+  }
+
+ protected:
+  ~Executor() = default;  // executors are never destroyed: calls arrive until the process ends
+};
+
+}  // namespace shim

@@ -1,0 +1,333 @@
+// The contract of each family.
+#include "api/contract.hpp"
+
+#include "api/lt_matmul.hpp"
+#include "api/terms.hpp"
+
+namespace shim {
+namespace contracts {
+namespace {
+
+using enum Access;
+using R = Role;
+
+void nothing(Terms& /*terms*/) {}
+
+// Transfers. cuBLAS also takes device memory on the side that is meant for the host.
+
+void set_vector(Terms& t) {
+  t.vector(R::x, read, t.n).on(Place::anywhere);
+  t.vector(R::y, write, t.n);
+}
+
+void get_vector(Terms& t) {
+  t.vector(R::x, read, t.n);
+  t.vector(R::y, write, t.n).on(Place::anywhere);
+}
+
+void set_matrix(Terms& t) {
+  t.matrix(R::a, read, t.m, t.n).on(Place::anywhere);
+  t.matrix(R::b, write, t.m, t.n);
+}
+
+void get_matrix(Terms& t) {
+  t.matrix(R::a, read, t.m, t.n);
+  t.matrix(R::b, write, t.m, t.n).on(Place::anywhere);
+}
+
+// Level 1. A routine of one vector does nothing unless its increment is positive.
+
+void reduce(Terms& t) {
+  t.vector(R::x, read, t.n);
+  t.return_early_if(t.call[R::incx] <= 0);
+  t.operations(t.call.family() == Family::nrm2 ? 2 : 1, t.n);
+}
+
+void scal(Terms& t) {
+  t.vector(R::x, update, t.n);
+  t.return_early_if(t.call[R::incx] <= 0);
+  t.operations(1, t.n);
+}
+
+void dot(Terms& t) {
+  t.vector(R::x, read, t.n);
+  t.vector(R::y, read, t.n);
+  t.operations(2, t.n);
+}
+
+void axpy(Terms& t) {
+  t.vector(R::x, read, t.n).unless_zero(R::alpha);
+  t.vector(R::y, update, t.n);
+  t.operations(2, t.n);
+}
+
+void copy(Terms& t) {
+  t.vector(R::x, read, t.n);
+  t.vector(R::y, write, t.n);
+}
+
+void swap(Terms& t) {
+  t.vector(R::x, update, t.n);
+  t.vector(R::y, update, t.n);
+}
+
+void rot(Terms& t) {
+  swap(t);
+  t.operations(6, t.n);
+}
+
+// Level 2. Where the spelling has k, or kl and ku, the matrix is a band.
+
+/// The elements in a triangle or a band of order n.
+void count_triangle(Terms& t, double factor) {
+  const bool banded = t.call.has(R::k);
+  t.operations(banded ? factor : factor / 2, t.n, banded ? std::min(t.k, t.n) : t.n);
+}
+
+void gemv(Terms& t) {
+  const bool transposed = t.call.transposed();
+  Footprint& a = t.matrix(R::a, read, t.m, t.n).unless_zero(R::alpha);
+  if (t.call.has(R::kl)) {
+    a.stored(Storage::band)
+        .diagonals(std::min(t.call[R::kl], Footprint::all),
+                   std::min(t.call[R::ku], Footprint::all));
+  }
+  t.vector(R::x, read, transposed ? t.m : t.n).unless_zero(R::alpha);
+  t.vector(R::y, update, transposed ? t.n : t.m).unless_zero(R::beta);
+  t.return_early_if(t.m <= 0 || t.n <= 0);
+  t.operations(2, std::min(t.m, a.least_ld()), t.n);
+}
+
+void symv(Terms& t) {
+  t.triangle(R::a, read, t.n, t.call.has(R::k)).unless_zero(R::alpha);
+  t.vector(R::x, read, t.n).unless_zero(R::alpha);
+  t.vector(R::y, update, t.n).unless_zero(R::beta);
+  count_triangle(t, 4);
+}
+
+void trmv(Terms& t) {
+  t.triangle(R::a, read, t.n, t.call.has(R::k));
+  t.vector(R::x, update, t.n);
+  count_triangle(t, 2);
+}
+
+void ger(Terms& t) {
+  t.vector(R::x, read, t.m).unless_zero(R::alpha);
+  t.vector(R::y, read, t.n).unless_zero(R::alpha);
+  t.matrix(R::a, update, t.m, t.n);
+  t.return_early_if(t.m <= 0 || t.n <= 0);
+  t.operations(2, t.m, t.n);
+}
+
+void syr(Terms& t) {
+  t.vector(R::x, read, t.n).unless_zero(R::alpha);
+  if (t.call.has(R::y)) t.vector(R::y, read, t.n).unless_zero(R::alpha);
+  t.triangle(R::a, update, t.n);
+  count_triangle(t, t.call.has(R::y) ? 4 : 2);
+}
+
+// Level 3
+
+std::int64_t side_order(const Terms& t) {
+  return t.call.choice<Side>(R::side) == Side::left ? t.m : t.n;
+}
+
+void gemm(Terms& t) {
+  t.operated(R::a, R::transa, t.m, t.k).unless_zero(R::alpha);
+  t.operated(R::b, R::transb, t.k, t.n).unless_zero(R::alpha);
+  t.matrix(R::c, update, t.m, t.n).unless_zero(R::beta);
+  t.return_early_if(t.m <= 0 || t.n <= 0);
+  t.operations(2, t.m, t.n, t.k);
+}
+
+void symm(Terms& t) {
+  t.triangle(R::a, read, side_order(t)).unless_zero(R::alpha);
+  t.matrix(R::b, read, t.m, t.n).unless_zero(R::alpha);
+  t.matrix(R::c, update, t.m, t.n).unless_zero(R::beta);
+  t.return_early_if(t.m <= 0 || t.n <= 0);
+  t.operations(2, t.m, t.n, side_order(t));
+}
+
+void syrk(Terms& t) {
+  t.operated(R::a, R::transa, t.n, t.k).unless_zero(R::alpha);
+  if (t.call.has(R::b)) t.operated(R::b, R::transa, t.n, t.k).unless_zero(R::alpha);
+  t.triangle(R::c, update, t.n).unless_zero(R::beta);
+  const bool two_products = t.call.family() == Family::syr2k || t.call.family() == Family::her2k;
+  t.operations(two_products ? 2 : 1, t.n, t.n, t.k);
+}
+
+/// trsm and the legacy trmm overwrite B; the other spellings of trmm write to C.
+void trmm(Terms& t) {
+  t.triangle(R::a, read, side_order(t)).unless_zero(R::alpha);
+  t.matrix(R::b, t.call.has(R::c) ? read : update, t.m, t.n).unless_zero(R::alpha);
+  if (t.call.has(R::c)) t.matrix(R::c, write, t.m, t.n);
+  t.return_early_if(t.m <= 0 || t.n <= 0);
+  t.operations(1, t.m, t.n, side_order(t));
+}
+
+// Extensions
+
+void geam(Terms& t) {
+  t.operated(R::a, R::transa, t.m, t.n).unless_zero(R::alpha);
+  t.operated(R::b, R::transb, t.m, t.n).unless_zero(R::beta);
+  t.matrix(R::c, write, t.m, t.n);
+  t.operations(3, t.m, t.n);
+}
+
+void dgmm(Terms& t) {
+  t.matrix(R::a, read, t.m, t.n);
+  t.vector(R::x, read, side_order(t));
+  t.matrix(R::c, write, t.m, t.n);
+  t.return_early_if(t.m <= 0 || t.n <= 0);
+  t.operations(1, t.m, t.n);
+}
+
+void tpttr(Terms& t) {
+  t.triangle(R::b, read, t.n);
+  t.triangle(R::a, write, t.n);
+}
+
+void trttp(Terms& t) {
+  t.triangle(R::a, read, t.n);
+  t.triangle(R::b, write, t.n);
+}
+
+void uint8_gemm(Terms& t) {
+  t.operated(R::a, R::transa, t.m, t.k);
+  t.operated(R::b, R::transb, t.k, t.n);
+  t.operated(R::c, R::value, t.m, t.n).access = write;
+  t.return_early_if(t.m <= 0 || t.n <= 0);
+  t.operations(2, t.m, t.n, t.k);
+}
+
+// Batched factorisations. With no pivot array they do not pivot.
+
+/// One int on the host, for the whole batch.
+void host_info(Terms& t) { t.list(R::info, write, 1).on(Place::host).batches = 1; }
+
+void getrf(Terms& t) {
+  t.matrix(R::a, update, t.n, t.n);
+  t.list(R::pivots, write, t.n).may_be_null();
+  t.list(R::info, write, 1).may_be_null(t.call[R::pivots] == 0);
+  t.return_early_if(t.n <= 0);
+  t.operations(2.0 / 3, t.n, t.n, t.n);
+}
+
+void getrs(Terms& t) {
+  t.matrix(R::a, read, t.n, t.n);
+  t.list(R::pivots, read, t.n).may_be_null();
+  t.matrix(R::b, update, t.n, t.k);
+  t.return_early_if(t.n <= 0 || t.k <= 0);
+  host_info(t);
+  t.operations(2, t.n, t.n, t.k);
+}
+
+void getri(Terms& t) {
+  t.matrix(R::a, read, t.n, t.n);
+  if (t.call.has(R::pivots)) t.list(R::pivots, read, t.n).may_be_null();
+  t.matrix(R::c, write, t.n, t.n);
+  t.list(R::info, write, 1);
+  t.return_early_if(t.n <= 0);
+  t.operations(t.call.has(R::pivots) ? 4.0 / 3 : 2, t.n, t.n, t.n);
+}
+
+void count_qr(Terms& t) {
+  const std::int64_t shorter = std::min(t.m, t.n);
+  t.operations(2, std::max(t.m, t.n), shorter, shorter);
+  t.operations(-2.0 / 3, shorter, shorter, shorter);
+}
+
+void geqrf(Terms& t) {
+  t.matrix(R::a, update, t.m, t.n);
+  t.list(R::tau, write, std::min(t.m, t.n));
+  host_info(t);
+  count_qr(t);
+}
+
+void gels(Terms& t) {
+  t.matrix(R::a, update, t.m, t.n);
+  t.matrix(R::c, update, t.m, t.k);
+  t.list(R::device_info, write, 1).may_be_null();
+  t.return_early_if(t.m <= 0 || t.n <= 0 || t.k <= 0);
+  host_info(t);
+  count_qr(t);
+  t.operations(4, t.m, t.n, t.k);
+}
+
+// cuBLASLt
+
+Footprint& lt_operand(Terms& t, Role role, Access access) {
+  const LtLayout& layout = t.call.lt->layout(role);
+  const bool by_rows = layout.order == LtLayout::row_major;
+  // Tiled and planar layouts are not modelled.
+  if (layout.order > LtLayout::row_major || layout.plane_offset != 0) access = none;
+  Footprint& matrix = t.matrix(role, access, by_rows ? layout.cols : layout.rows,
+                               by_rows ? layout.rows : layout.cols);
+  matrix.ld = layout.ld;
+  matrix.batches = layout.batches;
+  matrix.stride = layout.stride;
+  matrix.indirect = layout.pointer_array != 0;
+  return matrix;
+}
+
+void lt_matmul(Terms& t) {
+  if (t.call.lt == nullptr) return;
+  const LtMatmul& lt = *t.call.lt;
+  lt_operand(t, R::a, read).unless_zero(R::alpha);
+  lt_operand(t, R::b, read).unless_zero(R::alpha);
+  lt_operand(t, R::c, read).unless_zero(R::beta);
+  const Footprint& d = lt_operand(t, R::d, write);
+  if (lt.adds_bias() && !d.indirect) {
+    Footprint& bias = t.list(R::bias, read, lt.m()).may_be_null();
+    bias.batches = d.batches;
+    bias.stride = lt.bias_stride;
+  }
+  t.return_early_if(lt.m() <= 0 || lt.n() <= 0);
+  t.operations(2 * static_cast<double>(d.batches), lt.m(), lt.n(), lt.k());
+}
+
+}  // namespace
+}  // namespace contracts
+
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the footprints in use are written
+Contract::Contract(const Call& call) : call_(call) {
+  if (call.is_grouped()) return;
+  Terms terms(call, *this);
+  switch (call.family()) {  // NOLINTBEGIN(bugprone-branch-clone)
+#define FAMILY(name, contract)  \
+  case Family::name:            \
+    contracts::contract(terms); \
+    break;
+#include "api/families.inc"
+#undef FAMILY
+  }  // NOLINTEND(bugprone-branch-clone)
+}
+
+const Footprint* Contract::find(Role role) const {
+  for (const Footprint& footprint : footprints()) {
+    if (footprint.role == role) return &footprint;
+  }
+  return nullptr;
+}
+
+bool Contract::has_work() const {
+  return std::ranges::any_of(footprints(), [](const Footprint& each) { return !each.empty(); });
+}
+
+double Contract::operations() const {
+  if (!has_work()) return 0;
+  const double each =
+      real_operations_each_ * (is_complex(call_.type_of(footprints_[0].role)) ? 4 : 1);
+  return each * static_cast<double>(call_.batches());
+}
+
+Word address_of(const Call& call, const Footprint& footprint) {
+  return footprint.role == Role::bias ? call.lt->bias : call[footprint.role];
+}
+
+std::int64_t element_size(const Call& call, const Footprint& footprint) {
+  return call.has(Role::element_size) ? call[Role::element_size]
+                                      : size_of(call.type_of(footprint.role));
+}
+
+}  // namespace shim

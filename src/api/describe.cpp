@@ -1,0 +1,186 @@
+#include "api/describe.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "api/lt_matmul.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+constexpr std::size_t most_array_entries = 8;
+
+void append_choice(std::string& text, Enumeration enumeration, Word value) {
+  constexpr Word disallow_reduced_precision = 16;
+  std::string_view name = enumerator_name(enumeration, value);
+  if (name.empty() && enumeration == Enumeration::compute_type)
+    name = enumerator_name(Enumeration::data_type, value);
+  if (name.empty() && enumeration == Enumeration::math_mode &&
+      (value & disallow_reduced_precision) != 0) {
+    text += enumerator_text(enumeration, value & ~disallow_reduced_precision) + '|';
+    name = enumerator_name(enumeration, disallow_reduced_precision);
+  }
+  if (name.empty()) return append_number(text, value);
+  text += name;
+}
+
+void append_word(std::string& text, const Param& param, Word value) {
+  if (param.width == Width::character) {
+    const char letter = static_cast<char>(value);
+    append_quoted(text, {&letter, 1}, '\'');
+  } else if (param.kind == Kind::choice) {
+    append_choice(text, param.enumeration, value);
+  } else if (param.width == Width::pointer && param.kind != Kind::operand) {
+    append_address(text, value);
+  } else {
+    append_number(text, value);
+  }
+}
+
+/// What a host pointer held: one value, or a list of them in brackets.
+void append_pointee(std::string& text, const Call& call, const Param& param,
+                    std::string_view bytes) {
+  if (param.kind == Kind::text) return append_quoted(text, bytes, '"');
+  const bool numbers = param.kind == Kind::scalar || param.kind == Kind::operand;
+  const DataType type = numbers ? call.type_of(param.role) : DataType::none;
+  const auto each = static_cast<std::size_t>(numbers ? size_of(type) : bytes_of(param.width));
+  const std::size_t count = each == 0 ? 0 : bytes.size() / each;
+  const bool list = count != 1 || param.passing == Passing::array;
+  if (list) text += '[';
+  for (std::size_t i = 0; i < std::min(count, most_array_entries); ++i) {
+    if (i > 0) text += ' ';
+    if (numbers) {
+      append_element(text, type, &bytes[i * each]);
+    } else {
+      Word value = 0;
+      std::memcpy(&value, &bytes[i * each], each);
+      append_word(text, param, each == 4 ? static_cast<std::int32_t>(value) : value);
+    }
+  }
+  if (count > most_array_entries) text += " ...";
+  if (list) text += ']';
+}
+
+void append_field(std::string& text, std::string_view name, Enumeration enumeration, Word value) {
+  text += name;
+  append_choice(text, enumeration, value);
+}
+
+void append_layout(std::string& text, const LtLayout& layout) {
+  append_field(text, "{", Enumeration::data_type, layout.type);
+  append_field(text, " ", Enumeration::none, layout.rows);
+  append_field(text, "x", Enumeration::none, layout.cols);
+  append_field(text, " ld=", Enumeration::none, layout.ld);
+  if (layout.order != LtLayout::column_major)
+    append_field(text, " ", Enumeration::lt_order, layout.order);
+  if (layout.batches != 1) {
+    append_field(text, " batches=", Enumeration::none, layout.batches);
+    append_field(text, " stride=", Enumeration::none, layout.stride);
+  }
+  text += '}';
+}
+
+void append_matmul(std::string& text, const LtMatmul& lt) {
+  append_field(text, "{m=", Enumeration::none, lt.m());
+  append_field(text, " n=", Enumeration::none, lt.n());
+  append_field(text, " k=", Enumeration::none, lt.k());
+  append_field(text, " transa=", Enumeration::operation, lt.transa);
+  append_field(text, " transb=", Enumeration::operation, lt.transb);
+  append_field(text, " computeType=", Enumeration::compute_type, lt.compute);
+  append_field(text, " scaleType=", Enumeration::data_type, lt.scale_type);
+  append_field(text, " epilogue=", Enumeration::lt_epilogue, lt.epilogue);
+  if (lt.adds_bias()) {
+    text += " bias=";
+    append_address(text, lt.bias);
+  }
+  text += '}';
+}
+
+/// Appends what a descriptor held, if the parameter is one.
+bool append_descriptor(std::string& text, const LtMatmul& lt, Role role) {
+  if (role == Role::descriptor) {
+    append_matmul(text, lt);
+    return true;
+  }
+  for (const Role operand : LtMatmul::operands) {
+    if (role != step_role(operand)) continue;
+    append_layout(text, lt.layout(operand));
+    return true;
+  }
+  return false;
+}
+
+void append_argument(std::string& text, const Call& call, std::size_t at) {
+  const Param& param = call.shape->all[at];
+  if (call.lt != nullptr && append_descriptor(text, *call.lt, param.role)) return;
+  if (param.passing != Passing::direct || param.kind == Kind::operand)
+    return append_address(text, call.args[at]);
+  append_word(text, param, call.args[at]);
+}
+
+}  // namespace
+
+void append_call(std::string& text, const Call& call, const HostValues& inputs) {
+  text += call.routine->name.view();
+  text += '(';
+  for (std::size_t at = 0; at < call.shape->count; ++at) {
+    const Param& param = call.shape->all[at];
+    if (param.name.length == 0) {
+      text += "...";
+      break;
+    }
+    if (param.passing == Passing::returned) continue;
+    if (at > 0) text += ", ";
+    text += param.name.view();
+    text += '=';
+    if (inputs.has(at)) {
+      append_pointee(text, call, param, inputs.at(at));
+    } else {
+      append_argument(text, call, at);
+    }
+  }
+  text += ')';
+}
+
+void append_outcome(std::string& text, const Call& call, const HostValues& outputs) {
+  text += " = ";
+  switch (call.shape->returns) {
+    case Returns::number: append_number(text, call.returned); break;
+    case Returns::text:
+    case Returns::word: append_address(text, call.returned); break;
+    default: append_choice(text, Enumeration::status, static_cast<Word>(call.status));
+  }
+  for (std::size_t at = 0; at < call.shape->count; ++at) {
+    if (!outputs.has(at)) continue;
+    text += ", ";
+    text += call.shape->all[at].name.view();
+    text += '=';
+    append_pointee(text, call, call.shape->all[at], outputs.at(at));
+  }
+}
+
+void append_duration(std::string& text, std::int64_t nanoseconds) {
+  std::int64_t tenth = 100;
+  for (const char* unit : {" us", " ms", " s"}) {
+    if (nanoseconds / tenth < 10'000 || unit[1] == 's') {
+      append_number(text, nanoseconds / tenth / 10);
+      text += '.';
+      append_number(text, nanoseconds / tenth % 10);
+      text += unit;
+      return;
+    }
+    tenth *= 1000;
+  }
+}
+
+std::string argument_text(const Call& call, Role role) {
+  std::string text(call.name_of(role));
+  if (call.group >= 0 && call.routine->shape->param(role).passing == Passing::array)
+    text += format("[{}]", call.group);
+  text += '=';
+  append_argument(text, call, call.shape->position(role));
+  return text;
+}
+
+}  // namespace shim

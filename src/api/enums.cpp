@@ -1,0 +1,55 @@
+#include "api/enums.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "api/param.hpp"
+
+namespace shim {
+namespace {
+
+struct Enumerator {
+  Enumeration enumeration;
+  std::int32_t value;
+  Name<66> name;
+};
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the rows set the length
+constexpr Enumerator enumerators[] = {
+#define ENUMERATOR(enumeration, name, value) {Enumeration::enumeration, value, #name},
+#include "api/enumerators.inc"
+#undef ENUMERATOR
+};
+
+constexpr bool precedes(const Enumerator& left, const Enumerator& right) {
+  return left.enumeration < right.enumeration;
+}
+static_assert(std::is_sorted(std::begin(enumerators), std::end(enumerators), precedes));
+
+std::span<const Enumerator> enumerators_of(Enumeration enumeration) {
+  const auto [first, last] = std::equal_range(std::begin(enumerators), std::end(enumerators),
+                                              Enumerator{enumeration, 0, {}}, precedes);
+  return {first, last};
+}
+
+}  // namespace
+
+std::string_view enumerator_name(Enumeration enumeration, std::int64_t value) {
+  for (const Enumerator& each : enumerators_of(enumeration)) {
+    if (each.value == value) return each.name.view();
+  }
+  return {};
+}
+
+std::string enumerator_text(Enumeration enumeration, std::int64_t value) {
+  const std::string_view name = enumerator_name(enumeration, value);
+  return name.empty() ? std::to_string(value) : std::string(name);
+}
+
+std::vector<std::int32_t> enumerator_values(Enumeration enumeration) {
+  std::vector<std::int32_t> values;
+  for (const Enumerator& each : enumerators_of(enumeration)) values.push_back(each.value);
+  return values;
+}
+
+}  // namespace shim

@@ -1,0 +1,36 @@
+#include "api/groups.hpp"
+
+#include <algorithm>
+
+#include "api/shapes_blas.hpp"
+#include "base/peek.hpp"
+
+namespace shim {
+
+const Call* Groups::next() {
+  const std::int64_t group = ++current_.group;
+  if (group >= whole_[Role::group_count]) return nullptr;
+  current_.shape = whole_.has(Role::compute) ? &shapes::gemm_batched_typed : &shapes::gemm_batched;
+
+  for (const Param& param : whole_.shape->params()) {
+    Word value = whole_[param.role];
+    if (param.kind == Kind::operand_array) {
+      if (value != 0) value += first_problem_ * Word{sizeof(void*)};
+    } else if (param.kind == Kind::scalar) {
+      if (value != 0) value += group * size_of(whole_.type_of(param.role));
+    } else if (param.passing == Passing::array) {
+      const int width = param.width == Width::int64 ? 8 : 4;
+      const auto entry = peek_integer(to_pointer(value + group * width), width);
+      if (!entry) {
+        unreadable_ = param.role;
+        return nullptr;
+      }
+      value = *entry;
+    }
+    current_.set(param.role, value);
+  }
+  first_problem_ += std::clamp<Word>(current_.batches(), 0, Word{1} << 40);
+  return &current_;
+}
+
+}  // namespace shim

@@ -1,0 +1,46 @@
+// What the descriptors of a cublasLtMatmul hold.
+#pragma once
+
+#include "api/call.hpp"
+
+namespace shim {
+
+struct LtLayout {
+  static constexpr Word column_major = 0, row_major = 1;
+
+  Word type = static_cast<Word>(DataType::none);
+  Word order = column_major;
+  Word rows = 0, cols = 0, ld = 0;
+  Word batches = 1, stride = 0;
+  Word plane_offset = 0;   // not 0: real and imaginary parts are stored apart
+  Word pointer_array = 0;  // not 0: the operand is an array of pointers
+};
+
+struct LtMatmul {
+  static constexpr Word plain_epilogue = 1, bias_epilogue = 4;
+
+  Word compute = 0;
+  Word scale_type = static_cast<Word>(DataType::none);
+  Word pointer_mode = 0;
+  Word transa = 0, transb = 0;
+  Word epilogue = plain_epilogue;
+  Word bias = 0, bias_stride = 0;
+  Word bias_type = static_cast<Word>(DataType::none);
+  std::array<LtLayout, 4> layouts;  // of A, B, C and D
+
+  static constexpr std::array<Role, 4> operands{Role::a, Role::b, Role::c, Role::d};
+
+  [[nodiscard]] const LtLayout& layout(Role operand) const {
+    return layouts[(static_cast<std::size_t>(operand) - static_cast<std::size_t>(Role::a)) / 4];
+  }
+  [[nodiscard]] Word m() const { return layout(Role::d).rows; }
+  [[nodiscard]] Word n() const { return layout(Role::d).cols; }
+  [[nodiscard]] Word k() const { return transa == 0 ? layout(Role::a).cols : layout(Role::a).rows; }
+  [[nodiscard]] DataType type_of(Role role) const;
+  [[nodiscard]] bool adds_bias() const;
+};
+
+/// Asks cuBLASLt what the call's descriptors hold. False if it does not know one of them.
+bool read_descriptors(const Call& call, Executor& library, LtMatmul& into);
+
+}  // namespace shim

@@ -1,0 +1,56 @@
+#include "api/routine.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "api/routine_table.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+std::string without(std::string name, std::string_view part) {
+  if (const std::size_t at = name.find(part); at != std::string::npos) name.erase(at, part.size());
+  return name;
+}
+
+}  // namespace
+
+std::string Routine::source_name() const { return without(name.c_str(), "_v2"); }
+
+bool Routine::matches(const std::string& glob) const {
+  const std::array<std::string, 3> spellings{name.c_str(), source_name(),
+                                             without(source_name(), "_64")};
+  return std::ranges::any_of(spellings, [&](const std::string& spelling) {
+    return fnmatch(glob.c_str(), spelling.c_str(), FNM_CASEFOLD) == 0 ||
+           fnmatch(glob.c_str(), without(spelling, "cublas").c_str(), FNM_CASEFOLD) == 0;
+  });
+}
+
+std::span<const Routine, routine_count> routines() { return shapes::routine_table; }
+
+const Routine& routine(RoutineId id) { return shapes::routine_table[static_cast<std::size_t>(id)]; }
+
+const Routine* find_routine(std::string_view symbol) {
+  for (const Routine& each : routines()) {
+    if (each.name.view() == symbol) return &each;
+  }
+  return nullptr;
+}
+
+bool selected_by(std::string_view globs, const Routine& routine) {
+  bool any_wanted = false;
+  bool wanted = false;
+  for (const std::string& glob : split(globs, ',')) {
+    if (glob.starts_with('!')) {
+      if (routine.matches(glob.substr(1))) return false;
+    } else {
+      any_wanted = true;
+      wanted = wanted || routine.matches(glob);
+    }
+  }
+  return wanted || !any_wanted;
+}
+
+}  // namespace shim

@@ -1,0 +1,50 @@
+// A routine is one exported symbol: a name, a shape and a precision.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "api/shape.hpp"
+
+namespace shim {
+
+/// Named as the symbols are, so that a search for a symbol finds its every use.
+enum class RoutineId : std::uint16_t {
+#define ROUTINE(symbol, shape, precision) symbol,
+#include "api/routines.inc"
+#undef ROUTINE
+  count_
+};
+
+inline constexpr std::size_t routine_count = static_cast<std::size_t>(RoutineId::count_);
+
+/// The element types that a routine's name fixes.
+struct Precision {
+  DataType input = DataType::none;
+  DataType output = DataType::none;
+  DataType scalar = DataType::none;
+};
+
+struct Routine {
+  RoutineId id;
+  Name<53> name;
+  Precision precision;
+  const Shape* shape;
+
+  [[nodiscard]] constexpr std::size_t index() const { return static_cast<std::size_t>(id); }
+
+  /// The name that a program writes: without `_v2`, which NVIDIA's header adds.
+  [[nodiscard]] std::string source_name() const;
+
+  /// Whether a glob matches the name, with or without its `cublas`, `_v2` and `_64`.
+  [[nodiscard]] bool matches(const std::string& glob) const;
+};
+
+std::span<const Routine, routine_count> routines();
+const Routine& routine(RoutineId id);
+const Routine* find_routine(std::string_view symbol);
+
+/// Whether comma-separated globs select a routine. A glob after `!` excludes.
+bool selected_by(std::string_view globs, const Routine& routine);
+
+}  // namespace shim

@@ -1,0 +1,152 @@
+// A shape is the parameter list of one spelling of a family.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+
+#include "api/param.hpp"
+
+namespace shim {
+
+enum class Family : std::uint8_t {
+#define FAMILY(name, contract) name,
+#include "api/families.inc"
+#undef FAMILY
+};
+
+/// Whether a family does arithmetic, as opposed to housekeeping or a transfer.
+constexpr bool computes(Family family) { return family >= Family::nrm2; }
+constexpr bool transfers(Family family) {
+  return family >= Family::set_vector && family <= Family::get_matrix;
+}
+constexpr bool is_level1(Family family) {
+  return family >= Family::nrm2 && family <= Family::rotmg;
+}
+
+enum class Api : std::uint8_t { v2, legacy, xt, lt };
+
+enum class Returns : std::uint8_t {
+  status,
+  nothing,
+  result,  // the parameter marked Passing::returned
+  number,  // a size_t
+  text,
+  word,  // unknown: whatever the result register holds
+};
+
+inline constexpr std::size_t max_params = 24;
+
+struct Shape {
+  Family family = Family::other;
+  Api api = Api::v2;
+  Returns returns = Returns::status;
+  std::uint8_t count = 0;
+  /// Bit masks over positions, so that a check visits only the parameters that concern it.
+  std::uint32_t choices = 0, sizes = 0, scalars = 0;
+  /// The position of each role; max_params for a role that this spelling lacks.
+  std::array<std::uint8_t, role_count> positions{};
+  std::array<Param, max_params + 1> all{};
+
+  constexpr Shape(Family of, std::initializer_list<Param> list) : family(of) {
+    positions.fill(max_params);
+    for (const Param& param : list) add(param);
+  }
+
+  constexpr void add(const Param& param) {
+    const std::uint32_t bit = param.passing == Passing::direct ? 1U << count : 0;
+    if (param.kind == Kind::choice) choices |= bit;
+    if (param.kind == Kind::size) sizes |= bit;
+    if (param.kind == Kind::scalar) scalars |= 1U << count;
+    if (param.role != Role::none) positions.at(static_cast<std::size_t>(param.role)) = count;
+    all.at(count++) = param;
+  }
+
+  [[nodiscard]] constexpr std::span<const Param> params() const { return {all.data(), count}; }
+  [[nodiscard]] constexpr std::size_t position(Role role) const {
+    return positions[static_cast<std::size_t>(role)];
+  }
+  [[nodiscard]] constexpr bool has(Role role) const { return position(role) != max_params; }
+  [[nodiscard]] constexpr const Param& param(Role role) const { return all[position(role)]; }
+
+  /// A copy in which `edit` has changed each parameter, or dropped it by returning false.
+  template <class Edit>
+  [[nodiscard]] constexpr Shape edited(Edit edit) const {
+    Shape copy(family, {});
+    copy.api = api;
+    copy.returns = returns;
+    for (Param each : params()) {
+      if (edit(each)) copy.add(each);
+    }
+    return copy;
+  }
+  [[nodiscard]] constexpr Shape as(Family other) const {
+    Shape copy = *this;
+    copy.family = other;
+    return copy;
+  }
+  [[nodiscard]] constexpr Shape in(Api other) const {
+    Shape copy = *this;
+    copy.api = other;
+    return copy;
+  }
+  [[nodiscard]] constexpr Shape returning(Returns what) const {
+    Shape copy = *this;
+    copy.returns = what;
+    return copy;
+  }
+  [[nodiscard]] constexpr Shape plus(const Param& last) const {
+    Shape copy = *this;
+    copy.add(last);
+    return copy;
+  }
+  /// A copy with each of `others` in place of the parameter that has its role.
+  [[nodiscard]] constexpr Shape with(std::initializer_list<Param> others) const {
+    return edited([others](Param& each) {
+      for (const Param& other : others) {
+        if (other.role == each.role) each = other;
+      }
+      return true;
+    });
+  }
+};
+
+/// The `_64` spelling: sizes, increments and indices take 64 bits.
+constexpr Shape widened(const Shape& shape) {
+  return shape.edited([](Param& param) {
+    if (param.kind == Kind::size || param.kind == Kind::integer) param.width = Width::int64;
+    if (param.element == Element::int32) param.element = Element::int64;
+    return true;
+  });
+}
+
+/// The legacy spelling: no handle, letters for flags, scalars by value, and the result returned.
+constexpr Shape made_legacy(const Shape& shape) {
+  std::uint8_t slots = 0;
+  const bool by_value = shape.family != Family::rotmg;
+  return shape
+      .edited([&](Param& param) {
+        if (param.kind == Kind::choice) param.width = Width::character;
+        if (param.role == Role::result) param.passing = Passing::returned;
+        const bool single_input = param.access == Access::read && param.scalar_count() == 1;
+        if (param.kind == Kind::scalar && by_value &&
+            (single_input || param.role == Role::result)) {
+          param.width = Width::element;
+          param.slot = slots++;
+        }
+        return param.role != Role::handle;
+      })
+      .in(Api::legacy)
+      .returning(shape.has(Role::result) ? Returns::result : Returns::nothing);
+}
+
+template <const Shape& Plain>
+inline constexpr Shape wide = widened(Plain);
+
+template <const Shape& Plain>
+inline constexpr Shape legacy = made_legacy(Plain);
+
+/// The cuBLASXt spelling: its own kind of handle, and size_t sizes.
+template <const Shape& Plain>
+inline constexpr Shape xt = widened(Plain).in(Api::xt);
+
+}  // namespace shim

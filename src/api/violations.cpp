@@ -1,0 +1,202 @@
+#include "api/violations.hpp"
+
+#include <bit>
+
+#include "api/gemm_types.hpp"
+#include "api/groups.hpp"
+
+namespace shim {
+namespace {
+
+template <class Visit>
+void for_each_position(std::uint32_t mask, Visit visit) {
+  for (; mask != 0; mask &= mask - 1) visit(static_cast<std::size_t>(std::countr_zero(mask)));
+}
+
+/// How many values an enumeration has, for those that run from 0 and have never grown.
+constexpr std::uint64_t closed_range(Enumeration enumeration) {
+  using enum Enumeration;
+  switch (enumeration) {
+    case operation: return 3;
+    case fill:
+    case diagonal:
+    case side:
+    case pointer_mode:
+    case atomics_mode: return 2;
+    default: return 0;
+  }
+}
+
+/// These read a leading dimension of 0 as legal, though they refuse a small positive one.
+constexpr bool takes_zero_ld(Family family) {
+  using enum Family;
+  return family == gemv || family == symv || family == hemv || family == getrf || family == getri ||
+         family == matinv;
+}
+
+}  // namespace
+
+class ViolationSearch {
+ public:
+  ViolationSearch(const Call& call, const Contract& contract, Violations& found, bool thorough)
+      : call_(call),
+        contract_(contract),
+        found_(found),
+        family_(call.family()),
+        thorough_(thorough) {}
+
+  // In cuBLAS's own order, so that the first refusal is the status that it returns.
+  void run() {
+    if (call_[Role::handle] == 0 && call_.has(Role::handle)) null_handle();
+    const std::size_t before_geometry = found_.count_;
+    for_each_position(call_.shape->choices, [this](std::size_t at) { check_choice(at); });
+    for_each_position(call_.shape->sizes, [this](std::size_t at) {
+      if (call_.args[at] < 0) negative_size(call_.shape->all[at].role);
+    });
+    // A bad flag or size makes nonsense of the operands' shapes.
+    if (found_.count_ == before_geometry && !is_level1(family_)) check_geometry();
+    for_each_position(call_.shape->scalars, [this](std::size_t at) {
+      if (call_.shape->all[at].width == Width::pointer && call_.args[at] == 0)
+        null_scalar(call_.shape->all[at]);
+    });
+    if (thorough_ && family_ == Family::gemm && call_.has(Role::compute)) check_gemm_types();
+    if (call_.is_grouped()) check_group_arrays();
+  }
+
+ private:
+  void add(Flaw flaw, Role role, Status refusal, Role operand = Role::none, bool doubtful = false,
+           bool crashes = false) {
+    // The measurements behind these rules cover neither cuBLASLt nor cuBLASXt.
+    doubtful = doubtful || call_.shape->api == Api::lt || call_.shape->api == Api::xt;
+    if ((doubtful && !thorough_) || found_.count_ == found_.list_.size()) return;
+    found_.list_[found_.count_++] = {flaw, role, operand, refusal, crashes && !doubtful, doubtful};
+  }
+
+  void null_handle() {
+    if (family_ == Family::query) return;
+    if (family_ == Family::create)
+      return add(Flaw::null_handle, Role::handle, Status::invalid_value, Role::none, true);
+    add(Flaw::null_handle, Role::handle, Status::not_initialized, Role::none, false,
+        family_ == Family::gemv && call_.has(Role::batch));
+  }
+
+  void check_choice(std::size_t at) {
+    const Param& param = call_.shape->all[at];
+    const Word given = call_.args[at];
+    const std::uint64_t range = closed_range(param.enumeration);
+    if (range == 0) {
+      if (thorough_ && param.enumeration == Enumeration::algo &&
+          enumerator_name(param.enumeration, given).empty()) {
+        add(Flaw::bad_choice, param.role, Status::invalid_value, Role::none, true);
+      }
+      return;
+    }
+    const Word value =
+        param.width == Width::character ? flag_of_letter(param.enumeration, given) : given;
+    if (family_ == Family::gels && value != 0) {
+      add(Flaw::bad_choice, param.role, Status::not_supported);
+    } else if (static_cast<std::uint64_t>(value) >= range) {
+      add(Flaw::bad_choice, param.role,
+          family_ == Family::gemv ? Status::success : Status::invalid_value);
+    }
+  }
+
+  void negative_size(Role role) {
+    Status refusal = Status::invalid_value;
+    if (role == Role::batch) {
+      if (family_ == Family::gemv || family_ == Family::getrs) refusal = Status::execution_failed;
+    } else if (is_level1(family_) || family_ == Family::gemv) {
+      refusal = Status::success;
+    } else if (family_ == Family::set_vector || family_ == Family::get_vector) {
+      refusal = Status::mapping_error;
+    }
+    add(Flaw::negative_size, role, refusal);
+  }
+
+  void check_geometry() {
+    if (call_.has(Role::element_size) && call_[Role::element_size] <= 0) {
+      add(Flaw::bad_element_size, Role::element_size, Status::invalid_value);
+    }
+    for (const Footprint& operand : contract_.footprints()) {
+      if (operand.storage == Storage::vector) {
+        if (operand.ld == 0 || transfers(family_)) check_increment(operand);
+      } else if (operand.ld < std::max<std::int64_t>(1, operand.least_ld()) &&
+                 operand.storage != Storage::packed) {
+        small_leading_dimension(operand);
+      }
+    }
+    if (family_ == Family::geam) {
+      check_in_place(Role::a, Role::transa);
+      check_in_place(Role::b, Role::transb);
+    }
+  }
+
+  void check_increment(const Footprint& vector) {
+    const Role increment = step_role(vector.role);
+    if (call_[increment] > 0 || family_ == Family::dgmm) return;
+    if (family_ != Family::gemv)
+      return add(Flaw::bad_increment, increment, Status::invalid_value, vector.role);
+    if (vector.cols > 1 && !vector.empty())
+      add(Flaw::bad_increment, increment, Status::success, vector.role);
+  }
+
+  void small_leading_dimension(const Footprint& matrix) {
+    Status refusal = Status::invalid_value;
+    if (matrix.ld == 0 && takes_zero_ld(family_)) {
+      if (matrix.cols <= 1 || matrix.empty()) return;  // no second column, so it is never used
+      refusal = Status::success;
+    } else if (matrix.ld > 0 && transfers(family_)) {
+      refusal = Status::mapping_error;
+    }
+    add(Flaw::small_leading_dimension, step_role(matrix.role), refusal, matrix.role);
+  }
+
+  void check_in_place(Role input, Role trans) {
+    if (call_[input] != call_[Role::c] || call_[input] == 0) return;
+    if (call_.transposed(trans) || call_[step_role(input)] != call_[Role::ldc]) {
+      add(Flaw::in_place_layout, call_.transposed(trans) ? trans : step_role(input),
+          Status::invalid_value, input, true);
+    }
+  }
+
+  void null_scalar(const Param& param) {
+    const bool surely_used =
+        writes(param.access) || contract_.has_work() || family_ == Family::rotmg;
+    add(Flaw::null_scalar, param.role, Status::invalid_value, Role::none, !surely_used,
+        family_ != Family::gemm);
+  }
+
+  void check_gemm_types() {
+    if (GemmTypes::of(call_).supported()) return;
+    add(Flaw::unsupported_types, Role::compute, Status::not_supported, Role::none, true);
+  }
+
+  void check_group_arrays() {
+    Groups groups(call_);
+    while (groups.next() != nullptr) {
+    }
+    if (groups.unreadable() == Role::none) return;
+    add(Flaw::unreadable_array, groups.unreadable(), Status::invalid_value, Role::none, false,
+        true);
+  }
+
+  const Call& call_;
+  const Contract& contract_;
+  Violations& found_;
+  Family family_;
+  bool thorough_;
+};
+
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the entries in use are written
+Violations::Violations(const Call& call, const Contract& contract, bool thorough) {
+  ViolationSearch(call, contract, *this, thorough).run();
+}
+
+Status Violations::refusal() const {
+  for (const Violation& violation : *this) {
+    if (violation.refusal != Status::success) return violation.refusal;
+  }
+  return Status::success;
+}
+
+}  // namespace shim

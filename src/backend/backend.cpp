@@ -1,0 +1,16 @@
+#include "backend/backend.hpp"
+
+namespace shim {
+
+void Backend::refuse(Call& call, Status status) {
+  call.status = status;
+  if (call.shape->returns == Returns::result) call.values[0] = {};
+  if (call.shape->returns == Returns::word) call.returned = static_cast<Word>(status);
+  if (call.shape->returns == Returns::text) {
+    // Programs print these unchecked, and mostly when something has already failed.
+    const std::string_view name = enumerator_name(Enumeration::status, call[Role::value]);
+    call.returned = to_word(name.empty() ? "<unknown>" : name.data());
+  }
+}
+
+}  // namespace shim

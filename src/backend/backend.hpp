@@ -1,0 +1,29 @@
+// Where calls run.
+#pragma once
+
+#include "api/call.hpp"
+
+namespace shim {
+
+class Backend : public Executor {
+ public:
+  /// A C function that carries the routine out with no help from the shim, if there is one.
+  virtual void* function_for(const Routine& /*routine*/) { return nullptr; }
+
+  /// Sets the status of a legacy call that has just returned none, without taking it from the
+  /// program's next cublasGetError.
+  virtual void fetch_legacy_status(Call& /*call*/) {}
+
+  /// Ends a call with a status, without running it.
+  virtual void refuse(Call& call, Status status);
+
+ protected:
+  ~Backend() = default;
+};
+
+/// Whether a routine's status is only to be had from cublasGetError.
+inline bool hides_status(const Shape& shape) {
+  return shape.api == Api::legacy && shape.returns != Returns::status;
+}
+
+}  // namespace shim

@@ -1,0 +1,11 @@
+// The CPU back end, for machines with no GPU.
+#pragma once
+
+#include "backend/backend.hpp"
+
+namespace shim {
+
+/// Making it loads nothing: OpenBLAS is opened by the first call that needs it.
+Backend& host_backend();
+
+}  // namespace shim

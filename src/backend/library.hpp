@@ -1,0 +1,38 @@
+// One loaded copy of NVIDIA's libcublas or libcublasLt.
+#pragma once
+
+#include <atomic>
+
+#include "backend/backend.hpp"
+#include "base/loader.hpp"
+
+namespace shim {
+
+class Library final : public Backend {
+ public:
+  /// `handle` is from dlopen and is never closed, so the functions stay valid.
+  Library(void* handle, Module module) : handle_(handle), module_(std::move(module)) {}
+
+  void execute(Call& call) override;
+  void* function_for(const Routine& routine) override;
+  void fetch_legacy_status(Call& call) override;
+  void refuse(Call& call, Status status) override;
+
+  [[nodiscard]] void* handle() const { return handle_; }
+  [[nodiscard]] const Module& module() const { return module_; }
+
+ private:
+  void* handle_;
+  Module module_;
+  std::array<std::atomic<void*>, routine_count> functions_{};
+  /// A legacy error that the shim took from the library, or caused, and still owes the program.
+  std::atomic<Status> owed_error_ = Status::success;
+};
+
+/// Stands where a Library would be when none can be found.
+class MissingLibrary final : public Backend {
+ public:
+  void execute(Call& call) override { refuse(call, Status::not_initialized); }
+};
+
+}  // namespace shim

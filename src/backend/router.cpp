@@ -1,0 +1,141 @@
+#include "backend/router.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "backend/host/host.hpp"
+#include "base/line_writer.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+/// Remembers which library serves a call site, for processes with several.
+struct Route {
+  const void* caller;
+  Part part;
+  Backend* backend;
+};
+thread_local constinit std::array<Route, 32> routes{};
+
+std::size_t index_of(Part part) { return static_cast<std::size_t>(part); }
+
+}  // namespace
+
+Router::Router(const Options& options)
+    : options_(options),
+      fixed_(options.backend == BackendChoice::host || !options.library.empty()) {
+  if (options.backend != BackendChoice::host) return;
+  for (auto& usual : usual_) usual = &host_backend();
+}
+
+Backend& Router::choose(Part part, const void* caller) {
+  notice_new_modules();
+  Library* usual = usual_library(part, caller);
+  if (usual == nullptr) return missing_;
+  if (!has_several_copies()) return *usual;
+
+  Route& route = routes[reinterpret_cast<std::uintptr_t>(caller) % 31];
+  if (route.caller != caller || route.part != part) {
+    Library* linked = library_linked_by(loaded_modules(), caller, part);
+    route = {caller, part, linked != nullptr ? linked : usual};
+  }
+  return *route.backend;
+}
+
+Library* Router::usual_library(Part part, const void* caller) {
+  if (options_.backend == BackendChoice::host) return nullptr;
+  std::atomic<Library*>& known = libraries_[index_of(part)];
+  if (known == nullptr && failed_at_ != modules_ever_loaded()) {
+    Library* none = nullptr;
+    if (Library* found = search(part, caller)) known.compare_exchange_strong(none, found);
+    usual_[index_of(part)] = known;
+    notice_new_modules();
+  }
+  return known;
+}
+
+Library* Router::search(Part part, const void* caller) {
+  const std::vector<Module> modules = loaded_modules();
+  if (!fixed_) {
+    if (Library* linked = library_linked_by(modules, caller, part)) return linked;
+    for (const Module& module : modules) {
+      if (is_real(module, part)) return library_of(module);
+    }
+  }
+  if (part == Part::blas) {
+    Library* found = search_disk(modules, caller);
+    if (found == nullptr) failed_at_ = modules_ever_loaded();
+    return found;
+  }
+  // The right libcublasLt is the one that libcublas itself uses.
+  Library* blas = usual_library(Part::blas, caller);
+  std::string problem;
+  Library* lt = blas == nullptr ? nullptr : load_library(blas->module().path, Part::lt, problem);
+  return lt != nullptr ? lt : blas;
+}
+
+Library* Router::search_disk(const std::vector<Module>& modules, const void* caller) {
+  std::string problem;
+  if (fixed_) {
+    Library* library = load_library(options_.library, Part::blas, problem);
+    if (library == nullptr) {
+      say_once(format("cannot use --library {}: {}. Calls return CUBLAS_STATUS_NOT_INITIALIZED.",
+                      printable(options_.library), printable(problem)));
+    }
+    return library;
+  }
+  std::string tried;
+  for (const std::string& path : candidate_paths(modules, caller)) {
+    problem = path;
+    if (access(path.c_str(), F_OK) == 0) {
+      if (Library* library = load_library(path, Part::blas, problem)) return library;
+    }
+    tried += "\n    " + printable(problem);
+  }
+  say_once(format(
+      "found no real cuBLAS, so calls return CUBLAS_STATUS_NOT_INITIALIZED.\n"
+      "  Looked in the loaded libraries, the loader's cache, and:{}\n"
+      "  hint: name it with --library (CUBLAS_SHIM_LIBRARY), or use the CPU with --backend host.",
+      tried));
+  return nullptr;
+}
+
+bool Router::adopt(const Module& module, Part part) {
+  if (fixed_) return true;
+  Library* offered = library_of(module);
+  Library* usual = nullptr;
+  if (libraries_[index_of(part)].compare_exchange_strong(usual, offered))
+    usual_[index_of(part)] = usual = offered;
+  notice_new_modules();
+  return usual == offered;
+}
+
+void Router::notice_new_modules() {
+  const std::uint64_t loaded = modules_ever_loaded();
+  if (options_.backend == BackendChoice::host || noticed_at_ == loaded) return;
+  std::array<std::size_t, 2> copies{};
+  const auto note_blas = [&](Library* library) {
+    if (copies[0] < copies_of_blas_.size()) copies_of_blas_[copies[0]++] = library;
+  };
+  Library* named = fixed_ ? libraries_[0].load() : nullptr;
+  if (named != nullptr) note_blas(named);
+  for (const Module& module : loaded_modules()) {
+    if (is_real(module, Part::blas)) note_blas(library_of(module));
+    if (is_real(module, Part::lt)) ++copies[1];
+  }
+  if (!fixed_ && std::ranges::max(copies) > 1) several_copies_ = true;
+  if (!fixed_ || named != nullptr) noticed_at_ = loaded;
+}
+
+bool Router::is_inside_cublas(const void* code) {
+  for (const auto& copy : copies_of_blas_) {
+    const Library* library = copy.load(std::memory_order_acquire);
+    if (library == nullptr) break;
+    if (library->module().range.contains(code)) return true;
+  }
+  return false;
+}
+
+}  // namespace shim

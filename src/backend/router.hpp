@@ -1,0 +1,59 @@
+// Choosing the back end for a call: the very copy of cuBLAS that its caller would have reached.
+#pragma once
+
+#include <atomic>
+
+#include "backend/library_search.hpp"
+#include "base/options.hpp"
+
+namespace shim {
+
+/// It holds no lock while it asks the loader, so two threads may both search; they find the same.
+class Router {
+ public:
+  explicit Router(const Options& options);
+
+  Backend& backend_for(const Routine& routine, const void* caller) {
+    Backend* usual =
+        usual_[static_cast<std::size_t>(part_of(routine))].load(std::memory_order_acquire);
+    if (usual != nullptr && !has_several_copies()) [[likely]]
+      return *usual;
+    return choose(part_of(routine), caller);
+  }
+
+  /// The library that calls go to when their caller was linked to none, loaded now if need be.
+  /// Null on the CPU back end, and if there is none.
+  Library* usual_library(Part part, const void* caller);
+
+  /// For a program that looks up a symbol in this module: whether calls through the shim's entry
+  /// point would serve it.
+  bool adopt(const Module& module, Part part);
+
+  /// Whether code belongs to a libcublas, whose calls to cuBLASLt are not the program's.
+  [[nodiscard]] bool is_inside_cublas(const void* code);
+
+  /// Looks for a second copy of cuBLAS, if anything was loaded since the last look.
+  void notice_new_modules();
+
+  /// If so, the back end depends on the caller.
+  [[nodiscard]] bool has_several_copies() const {
+    return several_copies_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  Backend& choose(Part part, const void* caller);
+  Library* search(Part part, const void* caller);
+  Library* search_disk(const std::vector<Module>& modules, const void* caller);
+
+  const Options& options_;
+  bool fixed_;  // by an option, whatever the program has loaded
+  std::array<std::atomic<Backend*>, 2> usual_{};
+  std::array<std::atomic<Library*>, 2> libraries_{};
+  std::array<std::atomic<Library*>, 8> copies_of_blas_{};
+  std::atomic<bool> several_copies_ = false;
+  std::atomic<std::uint64_t> noticed_at_ = 0;
+  std::atomic<std::uint64_t> failed_at_ = 0;
+  MissingLibrary missing_;
+};
+
+}  // namespace shim

@@ -1,0 +1,119 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+namespace shim {
+namespace {
+
+/// Holds back the signals that a failed write raises, so that they can be discarded.
+class WriteSignalsHeld {
+ public:
+  WriteSignalsHeld() {
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGPIPE);
+    sigaddset(&held, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  ~WriteSignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  WriteSignalsHeld(const WriteSignalsHeld&) = delete;
+  WriteSignalsHeld& operator=(const WriteSignalsHeld&) = delete;
+
+  static void discard_signal_for(int error) {
+    if (error != EPIPE && error != EFBIG) return;
+    sigset_t raised;
+    sigemptyset(&raised);
+    sigaddset(&raised, error == EPIPE ? SIGPIPE : SIGXFSZ);
+    const timespec at_once{};
+    sigtimedwait(&raised, nullptr, &at_once);
+  }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::optional<int> process_rank() {
+  // Launchers nest: the innermost one comes first.
+  for (const char* variable :
+       {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    const char* text = std::getenv(variable);
+    int rank = 0;
+    if (text != nullptr && std::from_chars(text, text + std::strlen(text), rank).ec == std::errc{})
+      return rank;
+  }
+  return std::nullopt;
+}
+
+std::string expand_file_name(std::string_view pattern) {
+  std::string name;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    switch (pattern[i] == '%' && i + 1 < pattern.size() ? pattern[i + 1] : '\0') {
+      case 'p': name += std::to_string(getpid()); break;
+      case 'h': name += host_name(); break;
+      case 'r': name += std::to_string(process_rank().value_or(0)); break;
+      case '%': name += '%'; break;
+      default: name += pattern[i]; continue;
+    }
+    ++i;
+  }
+  return name;
+}
+
+int open_file(const std::string& path, int flags) {
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(descriptor);
+  return moved;
+}
+
+int write_fully(int descriptor, std::string_view bytes) {
+  const WriteSignalsHeld held;
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (const int error = errno; error == EAGAIN) {
+      pollfd writable{descriptor, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    } else if (error != EINTR) {
+      WriteSignalsHeld::discard_signal_for(error);
+      return error;
+    }
+  }
+  return 0;
+}
+
+std::optional<std::string> read_file(const std::string& path) {
+  const int descriptor = open_file(path, O_RDONLY);
+  if (descriptor < 0) return std::nullopt;
+  std::string content;
+  std::array<char, 4096> block{};
+  ssize_t got = 0;
+  while ((got = read(descriptor, block.data(), block.size())) > 0 || (got < 0 && errno == EINTR)) {
+    if (got > 0) content.append(block.data(), static_cast<std::size_t>(got));
+  }
+  const int error = errno;
+  close(descriptor);
+  errno = error;
+  return got == 0 ? std::optional(content) : std::nullopt;
+}
+
+}  // namespace shim

@@ -1,0 +1,27 @@
+// Opening and writing files without ever harming the program.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shim {
+
+/// Replaces %p with the process id, %h with the host, %r with the rank and %% with %.
+std::string expand_file_name(std::string_view pattern);
+
+std::string host_name();
+
+/// The rank that Open MPI, MPICH, torchrun or Slurm gave this process, if one did.
+std::optional<int> process_rank();
+
+/// Like open(2), but close-on-exec, and never one of the three standard descriptors.
+int open_file(const std::string& path, int flags);
+
+/// Writes everything, or returns errno. It raises neither SIGPIPE nor SIGXFSZ.
+int write_fully(int descriptor, std::string_view bytes);
+
+/// The whole of a file; otherwise nothing, with errno set.
+std::optional<std::string> read_file(const std::string& path);
+
+}  // namespace shim

@@ -1,0 +1,19 @@
+// Sanitizers call dlsym, and so this, before they are ready. It is built without them.
+#include <dlfcn.h>
+
+#include "base/loader.hpp"
+
+namespace shim {
+
+SymbolLookup libc_dlsym() {
+  static void* known = nullptr;
+  void* found = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (found == nullptr) {
+    // The hook has no version, so a look-up by version passes over it.
+    found = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34");
+    __atomic_store_n(&known, found, __ATOMIC_RELAXED);
+  }
+  return reinterpret_cast<SymbolLookup>(found);
+}
+
+}  // namespace shim

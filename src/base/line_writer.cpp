@@ -1,0 +1,138 @@
+#include "base/line_writer.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <set>
+#include <utility>
+
+#include "base/files.hpp"
+#include "base/lazy.hpp"
+#include "base/text.hpp"
+#include "base/thread.hpp"
+
+namespace shim {
+namespace {
+
+constexpr std::int64_t patience_nanoseconds = 200'000'000;
+constexpr useconds_t poll_microseconds = 20;
+
+ino_t inode_of(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+}
+
+}  // namespace
+
+LineWriter::LineWriter(std::string purpose, std::string pattern)
+    : purpose_(std::move(purpose)), pattern_(std::move(pattern)), descriptor_(-1) {
+  open();
+}
+
+void LineWriter::open() {
+  path_ = expand_file_name(pattern_);
+  process_ = process_id();
+  descriptor_ = open_file(path_, O_WRONLY | O_CREAT | O_APPEND);
+  if (descriptor_ < 0) return give_up(errno);
+  inode_ = inode_of(descriptor_);
+}
+
+void LineWriter::give_up(int error) {
+  if (std::exchange(failed_, true) || pattern_.empty()) return;
+  say(format("cannot write {} to {}: {}. The program goes on without.", purpose_, printable(path_),
+             error_text(error)));
+}
+
+void LineWriter::put(std::string_view bytes) {
+  if (failed_) return;
+  // A program may close descriptors that it does not own, and then reuse their numbers.
+  if (!pattern_.empty() && inode_of(descriptor_) != inode_) open();
+  if (const int error = failed_ ? 0 : write_fully(descriptor_, bytes)) give_up(error);
+}
+
+/// A record lock, which dies with its process, on a byte that no program has a use for.
+void LineWriter::exclude_other_processes(bool exclude) const {
+  struct flock byte {};
+  byte.l_type = exclude ? F_WRLCK : F_UNLCK;
+  byte.l_start = INT64_MAX - 1;
+  byte.l_len = 1;
+  const std::int64_t deadline = now_nanoseconds() + patience_nanoseconds;
+  while (fcntl(descriptor_, F_SETLK, &byte) != 0 && (errno == EAGAIN || errno == EACCES) &&
+         now_nanoseconds() < deadline) {
+    usleep(poll_microseconds);
+  }
+}
+
+void LineWriter::wait_for_open_line() const {
+  while (open_ticket_ != 0 && now_nanoseconds() - opened_at_ < patience_nanoseconds)
+    usleep(poll_microseconds);
+}
+
+void LineWriter::break_off_open_line() {
+  if (process_ != process_id()) {  // after a fork, an open line is the parent's to finish
+    open_ticket_ = 0;
+    process_ = process_id();
+    if (!failed_ && path_ != expand_file_name(pattern_)) open();
+  }
+  if (open_ticket_.exchange(0) != 0) put(" ...\n");
+}
+
+std::uint64_t LineWriter::begin(std::string_view first_half) {
+  for (;;) {
+    wait_for_open_line();
+    const ColdLock lock;
+    if (open_ticket_ != 0 && now_nanoseconds() - opened_at_ < patience_nanoseconds) continue;
+    break_off_open_line();
+    exclude_other_processes(true);
+    put(first_half);
+    opened_at_ = now_nanoseconds();
+    return open_ticket_ = ++tickets_;
+  }
+}
+
+void LineWriter::finish(std::uint64_t ticket, std::string_view line, std::size_t first_half_size) {
+  {
+    const ColdLock lock;
+    if (open_ticket_ == ticket) {
+      put(line.substr(first_half_size));
+      exclude_other_processes(false);
+      open_ticket_ = 0;
+      return;
+    }
+  }
+  write(line);
+}
+
+void LineWriter::write(std::string_view lines) {
+  const std::uint64_t ticket = begin(lines);
+  const ColdLock lock;
+  if (open_ticket_ != ticket) return;
+  exclude_other_processes(false);
+  open_ticket_ = 0;
+}
+
+LineWriter& standard_error() {
+  static constinit Lazy<LineWriter> writer;
+  return writer.get();
+}
+
+void say(std::string_view message) { standard_error().write(format("cublas-shim: {}\n", message)); }
+
+void say_once(const std::string& message) {
+  static constinit Lazy<std::set<std::string>> said;
+  {
+    const ColdLock lock;
+    if (!said.get().insert(message).second) return;
+  }
+  say(message);
+}
+
+void say_out_of_memory() {
+  static std::atomic<bool> said = false;
+  if (said.exchange(true)) return;
+  write_fully(STDERR_FILENO, "cublas-shim: out of memory; some calls go unchecked or unrecorded\n");
+}
+
+}  // namespace shim

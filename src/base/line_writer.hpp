@@ -1,0 +1,60 @@
+// Writing lines that do not mix, although a line may be written in two parts.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace shim {
+
+/// The first half of a log line goes out before the call, so that a crash leaves it behind. Other
+/// writers wait a moment for the second half, and then break the line off with " ...".
+class LineWriter {
+ public:
+  /// Standard error.
+  LineWriter() = default;
+
+  /// Appends to a file, whose name may hold %p, %h and %r. A failure costs one message.
+  LineWriter(std::string purpose, std::string pattern);
+
+  void write(std::string_view lines);
+
+  /// Starts a line, and returns the ticket that finishes it.
+  std::uint64_t begin(std::string_view first_half);
+
+  /// `line` is all of it: the first half is written again if it was broken off.
+  void finish(std::uint64_t ticket, std::string_view line, std::size_t first_half_size);
+
+ private:
+  void open();
+  void wait_for_open_line() const;
+  void break_off_open_line();
+  void put(std::string_view bytes);
+  void exclude_other_processes(bool exclude) const;
+  void give_up(int error);
+
+  std::string purpose_, pattern_, path_;
+  int descriptor_ = 2;
+  ino_t inode_ = 0;
+  int process_ = 0;
+  bool failed_ = false;
+  std::uint64_t tickets_ = 0;
+  std::atomic<std::uint64_t> open_ticket_ = 0;
+  std::atomic<std::int64_t> opened_at_ = 0;
+};
+
+LineWriter& standard_error();
+
+/// Writes "cublas-shim: " and a message to standard error.
+void say(std::string_view message);
+
+/// The same, but only the first time for each message.
+void say_once(const std::string& message);
+
+/// For when the shim's own work has failed. It allocates nothing, and speaks once.
+void say_out_of_memory();
+
+}  // namespace shim

@@ -1,0 +1,54 @@
+// Questions for the dynamic loader.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace shim {
+
+using SymbolLookup = void* (*)(void* handle, const char* name);
+
+/// The C library's dlsym, past the shim's hook.
+SymbolLookup libc_dlsym();
+
+/// A symbol's address, or null. It leaves no error behind for the program's dlerror.
+void* find_symbol(void* handle, const char* name);
+
+template <class Function>
+bool find_function(void* handle, const char* name, Function*& into) {
+  into = reinterpret_cast<Function*>(find_symbol(handle, name));
+  return into != nullptr;
+}
+
+struct AddressRange {
+  std::uintptr_t begin = 0, end = 0;
+
+  [[nodiscard]] bool contains(const void* address) const {
+    return reinterpret_cast<std::uintptr_t>(address) - begin < end - begin;
+  }
+};
+
+struct Module {
+  std::string path;  // empty for the program itself
+  std::string soname;
+  std::vector<std::string> needed;
+  AddressRange range;
+  std::uintptr_t bias = 0;  // what was added to the addresses in the file
+};
+
+/// In the order that they were loaded.
+std::vector<Module> loaded_modules();
+
+const Module* module_holding(const std::vector<Module>& modules, const void* address);
+
+/// Grows whenever a module is loaded.
+std::uint64_t modules_ever_loaded();
+
+/// The folders that the loader searches on behalf of a module, in order.
+std::vector<std::string> search_folders(const Module& module);
+
+/// The files that the loader's cache lists under a soname.
+std::vector<std::string> cached_libraries(const std::string& soname);
+
+}  // namespace shim

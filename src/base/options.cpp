@@ -1,0 +1,105 @@
+#include "base/options.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+
+#include "base/lazy.hpp"
+#include "base/line_writer.hpp"
+#include "base/run_report.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+constexpr std::string_view variable_prefix = "CUBLAS_SHIM_";
+
+/// Finds a value among choices, or else says what is wrong.
+std::string choose(std::string_view value, std::string_view choices, std::size_t& index) {
+  const std::vector<std::string> names = split(choices, '|');
+  index = static_cast<std::size_t>(std::ranges::find(names, value) - names.begin());
+  if (index < names.size()) return {};
+  return format("'{}' is not one of {}; did you mean '{}'?", printable(value), join(names, ", "),
+                nearest(value, names));
+}
+
+template <auto Field>
+std::string store(const Option& option, std::string_view value, Options& into) {
+  using Type = std::remove_reference_t<decltype(into.*Field)>;
+  if constexpr (std::is_same_v<Type, std::string>) {
+    into.*Field = value;
+    return {};
+  } else {
+    constexpr bool is_flag = std::is_same_v<Type, bool>;
+    std::size_t index = 0;
+    std::string problem =
+        choose(trimmed(value), is_flag ? "0|1|off|on|false|true|no|yes" : option.values, index);
+    if (problem.empty()) into.*Field = static_cast<Type>(is_flag ? index % 2 : index);
+    return problem;
+  }
+}
+
+using enum OptionKind;
+
+constexpr std::array table{
+    Option{"backend", choice, "cublas|host",
+           "Where calls run: on real cuBLAS (the default), or on the CPU",
+           store<&Options::backend>},
+    Option{"library", input_path, "PATH", "Forward to this libcublas instead of the program's own",
+           store<&Options::library>},
+    Option{"check", choice, "off|args", "How much to check; the default is args",
+           store<&Options::check>},
+    Option{"findings", appended_path, "FILE", "Also write findings here, one JSON object a line",
+           store<&Options::findings>},
+    Option{"log", flag, "", "Write one line for each call to standard error", store<&Options::log>},
+    Option{"log-file", appended_path, "FILE", "Write the log here instead",
+           store<&Options::log_file>},
+    Option{"filter", text, "GLOBS", "Record only these routines, as in '*gemm*,!Lt*'",
+           store<&Options::filter>},
+};
+
+void read_variable(std::string_view name, std::string_view value, Options& into) {
+  std::vector<std::string> known;
+  for (const Option& option : table) {
+    known.push_back(option.variable());
+    if (known.back() != name) continue;
+    if (value.empty()) return;
+    const std::string problem = option.store(option, value, into);
+    if (!problem.empty()) say(format("ignoring {}: {}", name, problem));
+    return;
+  }
+  say(format("ignoring the unknown variable {}; did you mean {}?", printable(name),
+             nearest(name, known)));
+}
+
+Options* read_environment() {
+  auto* read = new Options;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (!text.starts_with(variable_prefix) || equals == std::string_view::npos) continue;
+    if (text.substr(0, equals) != run_report_variable)
+      read_variable(text.substr(0, equals), text.substr(equals + 1), *read);
+  }
+  return read;
+}
+
+}  // namespace
+
+std::string Option::variable() const {
+  std::string variable(variable_prefix);
+  for (const char letter : name)
+    variable += letter == '-' ? '_' : static_cast<char>(letter - 'a' + 'A');
+  return variable;
+}
+
+std::span<const Option> option_table() { return table; }
+
+const Options& options() {
+  static constinit Lazy<Options> read;
+  return read.get(read_environment);
+}
+
+}  // namespace shim

@@ -1,0 +1,53 @@
+// The options. One table makes each of them both a flag of `run` and a variable.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace shim {
+
+// Each of these enums lists its values in the order of the option's choices.
+enum class BackendChoice : std::uint8_t { cublas, host };
+enum class CheckLevel : std::uint8_t { off, args };
+
+struct Options {
+  BackendChoice backend = BackendChoice::cublas;
+  std::string library;
+  CheckLevel check = CheckLevel::args;
+  std::string findings;
+  bool log = false;
+  std::string log_file;
+  std::string filter;
+
+  [[nodiscard]] bool logs() const { return log || !log_file.empty(); }
+};
+
+enum class OptionKind : std::uint8_t {
+  flag,
+  choice,
+  text,
+  input_path,
+  appended_path,  // processes append to it, and `run` empties it first
+};
+
+struct Option {
+  std::string_view name;
+  OptionKind kind;
+  std::string_view values;  // the choices, as "a|b", or a placeholder
+  std::string_view help;
+  /// Stores a value and returns nothing, or returns what is wrong with it.
+  std::string (*store)(const Option& option, std::string_view value, Options& into);
+
+  /// `log-file` is CUBLAS_SHIM_LOG_FILE.
+  [[nodiscard]] std::string variable() const;
+};
+
+std::span<const Option> option_table();
+
+/// This process's options, read from the environment on first use. A mistake there gets a message
+/// and leaves the default in force.
+const Options& options();
+
+}  // namespace shim

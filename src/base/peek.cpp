@@ -1,0 +1,58 @@
+#include "base/peek.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cstring>
+
+namespace shim {
+namespace {
+
+constexpr std::uintptr_t page_size = 4096;  // the smallest in use; a larger one only costs probes
+
+/// For sandboxes that forbid process_vm_readv.
+bool probe_through_pipe(const void* address) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return true;  // no answer must not become an accusation
+  const bool readable = syscall(SYS_write, ends[1], address, 1) == 1;
+  close(ends[0]);
+  close(ends[1]);
+  return readable;
+}
+
+}  // namespace
+
+// Raw system calls, because a sanitizer's wrappers would report the probe itself.
+bool probe_readable(const void* address) {
+  char byte = 0;
+  const iovec into{&byte, 1};
+  const iovec from{const_cast<void*>(address), 1};
+  if (syscall(SYS_process_vm_readv, getpid(), &into, 1, &from, 1, 0) == 1) return true;
+  // Memory that a driver maps, such as managed memory, can be readable and still fail above.
+  return probe_through_pipe(address);
+}
+
+bool are_pages_readable(const void* address, std::size_t size) {
+  const auto first = reinterpret_cast<std::uintptr_t>(address);
+  if (first < page_size || size == 0 || first + size < first) return false;
+  auto& known = this_thread().readable_pages;
+  for (std::uintptr_t page = first / page_size; page <= (first + size - 1) / page_size; ++page) {
+    std::uintptr_t& slot = known[page % known.size()];
+    if (slot == page) continue;
+    if (!probe_readable(reinterpret_cast<const void*>(page * page_size)))
+      return false;  // NOLINT(performance-no-int-to-ptr)
+    slot = page;
+  }
+  return true;
+}
+
+std::optional<std::int64_t> peek_integer(const void* address, int bytes) {
+  if (!is_readable(address, static_cast<std::size_t>(bytes))) return std::nullopt;
+  std::int64_t value = 0;
+  std::memcpy(&value, address, static_cast<std::size_t>(bytes));
+  return bytes == 4 ? static_cast<std::int32_t>(value) : value;
+}
+
+}  // namespace shim

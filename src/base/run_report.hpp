@@ -1,0 +1,13 @@
+// How the processes under `cublas-shim run` tell it what happened: a letter each, in one file.
+#pragma once
+
+namespace shim {
+
+inline constexpr const char* run_report_variable = "CUBLAS_SHIM_RUN_REPORT";
+
+enum class RunEvent : char { first_call = 'c' };
+
+/// Does nothing unless the process is under `run`.
+void report_to_run(RunEvent event);
+
+}  // namespace shim

@@ -1,0 +1,153 @@
+#define FMT_HEADER_ONLY 1  // distributions ship no static {fmt}
+
+#include "base/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstring>
+#include <numeric>
+
+namespace shim {
+namespace {
+
+template <class Number, class... Base>
+void append_chars(std::string& text, Number value, Base... base) {
+  std::array<char, 32> digits{};
+  const char* end = std::to_chars(digits.begin(), digits.end(), value, base...).ptr;
+  text.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
+}
+
+struct Character {
+  std::uint32_t code;
+  std::size_t length;  // 0 if the bytes are not UTF-8
+};
+
+Character first_character(std::string_view raw) {
+  const auto lead = static_cast<unsigned char>(raw[0]);
+  if (lead < 0x80) return {lead, 1};
+  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || raw.size() < length) return {lead, 0};
+  std::uint32_t code = lead & (0x7fU >> length);
+  for (const char next : raw.substr(1, length - 1)) {
+    if ((static_cast<unsigned char>(next) & 0xc0U) != 0x80) return {lead, 0};
+    code = code << 6U | (static_cast<unsigned char>(next) & 0x3fU);
+  }
+  const std::uint32_t least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
+  const bool valid = code >= least && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+  return valid ? Character{code, length} : Character{lead, 0};
+}
+
+/// Copies `raw`, but for the characters that `escape` returns a replacement for.
+template <class Escape>
+std::string escaped(std::string_view raw, Escape escape) {
+  std::string text;
+  while (!raw.empty()) {
+    const Character character = first_character(raw);
+    const std::string replacement = escape(character);
+    text += replacement.empty() ? raw.substr(0, character.length) : replacement;
+    raw.remove_prefix(std::max<std::size_t>(character.length, 1));
+  }
+  return text;
+}
+
+bool is_control(std::uint32_t code) { return code < 0x20 || (code >= 0x7f && code < 0xa0); }
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t change = diagonal + ((letter | 0x20) == (to[j - 1] | 0x20) ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({change, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string format_packed(fmt::string_view pattern, fmt::format_args arguments) {
+  return fmt::vformat(pattern, arguments);
+}
+
+void append_number(std::string& text, std::int64_t value) { append_chars(text, value); }
+void append_number(std::string& text, float value) { append_chars(text, value); }
+void append_number(std::string& text, double value) { append_chars(text, value); }
+
+void append_address(std::string& text, std::int64_t address) {
+  text += address == 0 ? "NULL" : "0x";
+  if (address != 0) append_chars(text, static_cast<std::uint64_t>(address), 16);
+}
+
+std::string address_text(std::int64_t address) {
+  std::string text;
+  append_address(text, address);
+  return text;
+}
+
+std::string printable(std::string_view raw) {
+  return escaped(raw, [](Character character) {
+    return character.length == 0 || is_control(character.code)
+               ? shim::format("\\x{:02x}", character.code)
+               : "";
+  });
+}
+
+void append_quoted(std::string& text, std::string_view raw, char quote) {
+  text += quote + printable(raw) + quote;
+}
+
+std::string json_string(std::string_view raw) {
+  const auto escape = [](Character character) -> std::string {
+    if (character.length == 0) return "\\ufffd";
+    if (character.code == '"' || character.code == '\\')
+      return {'\\', static_cast<char>(character.code)};
+    return is_control(character.code) ? shim::format("\\u{:04x}", character.code) : "";
+  };
+  return '"' + escaped(raw, escape) + '"';
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find(separator), text.size());
+    if (const std::string_view piece = trimmed(text.substr(0, end)); !piece.empty())
+      pieces.emplace_back(piece);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
+  std::string text;
+  for (const std::string& piece : pieces) {
+    if (&piece != pieces.data()) text += separator;
+    text += piece;
+  }
+  return text;
+}
+
+std::string nearest(std::string_view given, const std::vector<std::string>& candidates) {
+  const auto best = std::ranges::min_element(
+      candidates, {}, [given](const std::string& each) { return edit_distance(given, each); });
+  return best == candidates.end() ? "" : *best;
+}
+
+std::string error_text(int number) {
+  std::array<char, 128> buffer{};
+  return strerror_r(number, buffer.data(), buffer.size());
+}
+
+}  // namespace shim

@@ -1,0 +1,47 @@
+// Making and taking apart text.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shim {
+
+/// {fmt} is compiled once, behind this function.
+std::string format_packed(fmt::string_view pattern, fmt::format_args arguments);
+
+template <class... Args>
+std::string format(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+  return format_packed(pattern, fmt::make_format_args(arguments...));
+}
+
+void append_number(std::string& text, std::int64_t value);
+void append_number(std::string& text, float value);
+void append_number(std::string& text, double value);
+
+/// In hexadecimal, or `NULL`.
+void append_address(std::string& text, std::int64_t address);
+std::string address_text(std::int64_t address);
+
+/// With control characters and invalid UTF-8 escaped, so that it is safe on a terminal.
+std::string printable(std::string_view raw);
+void append_quoted(std::string& text, std::string_view raw, char quote);
+
+/// A JSON string, with its quotes. Invalid UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view raw);
+
+/// The pieces between separators, trimmed of blanks, without the empty ones.
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+std::string_view trimmed(std::string_view text);
+
+/// The candidate that is the fewest edits away, ignoring case.
+std::string nearest(std::string_view given, const std::vector<std::string>& candidates);
+
+/// What an errno value means.
+std::string error_text(int number);
+
+}  // namespace shim

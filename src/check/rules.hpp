@@ -1,0 +1,31 @@
+// The rules, as data.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace shim {
+
+enum class Severity : std::uint8_t { warning, error };
+
+constexpr std::string_view name_of(Severity severity) {
+  return severity == Severity::error ? "error" : "warning";
+}
+
+enum class RuleId : std::uint8_t {
+#define RULE(name, ...) name,
+#include "check/rules.inc"
+#undef RULE
+};
+
+struct Rule {
+  Severity severity;
+  std::string_view id, explanation, wrong, right;
+};
+
+std::span<const Rule> rules();
+
+inline const Rule& rule(RuleId id) { return rules()[static_cast<std::size_t>(id)]; }
+
+}  // namespace shim

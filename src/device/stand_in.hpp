@@ -1,0 +1,26 @@
+// The shim's view of the CPU stand-in for the CUDA runtime, which is a library of its own.
+#pragma once
+
+#include <cstddef>
+
+#include "device/memory.hpp"
+
+namespace shim {
+
+struct StandIn {
+  /// Describes the allocation that holds an address. It must be quick, and take no global lock
+  /// that another thread's query waits for.
+  void (*locate)(const void* address, Allocation* into);
+  /// cudaMalloc and cudaFree.
+  int (*allocate)(void** address, std::size_t bytes);
+  int (*release)(void* address);
+};
+
+/// The stand-in exports `const StandIn* cublasShimStandIn()` under this name.
+inline constexpr const char* stand_in_symbol = "cublasShimStandIn";
+
+/// Null unless the process has loaded the stand-in. Without it, the CPU back end takes any
+/// memory as device memory.
+const StandIn* stand_in();
+
+}  // namespace shim

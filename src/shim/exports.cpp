@@ -1,0 +1,63 @@
+// Defines one exported C function for each row of the routine table.
+#include "api/signature.hpp"
+#include "shim/entry.hpp"
+
+namespace shim {
+
+std::array<std::atomic<void*>, routine_count> shortcuts{};
+
+namespace {
+
+/// Shared by all routines of one function type. The routine and the caller come last, so that the
+/// other arguments stay in the registers where they arrived.
+template <class Result, class... Params>
+[[gnu::noinline]] Result enter_pipeline(Params... params, const Routine& routine,
+                                        const void* caller) {
+  Call call(routine);
+  [[maybe_unused]] std::size_t at = 0;
+  (put_argument(call, at++, params), ...);
+  dispatch(call, caller);
+  return get_result<Result>(call);
+}
+
+template <class Result, class... Params>
+[[gnu::always_inline]] inline Result enter(std::size_t row, const void* caller, Params... params) {
+  if (void* real = shortcuts[row].load(std::memory_order_relaxed)) {
+    return reinterpret_cast<Result (*)(Params...)>(real)(params...);
+  }
+  return enter_pipeline<Result, Params...>(params..., shapes::routine_table[row], caller);
+}
+
+}  // namespace
+}  // namespace shim
+
+template <shim::RoutineId Id, class Function = shim::Signature<Id>>
+struct Export;
+
+// A friend that is defined in a class template is the one way to give a C function a parameter
+// list that comes from a type.
+#define ROUTINE(symbol, shape, precision)                                                    \
+  extern "C" [[gnu::visibility("default")]] shim::Signature<shim::RoutineId::symbol> symbol; \
+  template <class Result, class... Params>                                                   \
+  struct Export<shim::RoutineId::symbol, Result(Params...)> {                                \
+    [[gnu::used]] friend Result symbol(Params... params) {                                   \
+      return shim::enter<Result>(static_cast<std::size_t>(shim::RoutineId::symbol),          \
+                                 __builtin_return_address(0), params...);                    \
+    }                                                                                        \
+  };                                                                                         \
+  template struct Export<shim::RoutineId::symbol>;
+#include "api/routines.inc"
+#undef ROUTINE
+
+// A switch, because a table of addresses would cost a relocation each when the library loads.
+void* shim::entry_point(const Routine& routine) {  // NOLINT(readability-function-size)
+  switch (routine.id) {
+#define ROUTINE(symbol, shape, precision) \
+  case RoutineId::symbol:                 \
+    return reinterpret_cast<void*>(&(symbol));
+#include "api/routines.inc"
+#undef ROUTINE
+    case RoutineId::count_: break;
+  }
+  return nullptr;
+}

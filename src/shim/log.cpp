@@ -1,0 +1,30 @@
+#include "shim/log.hpp"
+
+#include "api/describe.hpp"
+#include "base/text.hpp"
+#include "base/thread.hpp"
+
+namespace shim {
+
+Log::Log(const Options& options) {
+  if (!options.log_file.empty()) file_.emplace("the log", options.log_file);
+}
+
+Log::Line Log::begin(const Inspection& inspection, const HostValues& inputs) {
+  Line line{format("[{}:{}] #{} ", process_id(), inspection.thread, inspection.number)};
+  append_call(line.text, inspection.call, inputs);
+  line.ticket = writer().begin(line.text);
+  return line;
+}
+
+void Log::finish(Line& line, const Call& call, const HostValues& outputs,
+                 std::int64_t nanoseconds) {
+  const std::size_t first_half_size = line.text.size();
+  append_outcome(line.text, call, outputs);
+  line.text += " (";
+  append_duration(line.text, nanoseconds);
+  line.text += ")\n";
+  writer().finish(line.ticket, line.text, first_half_size);
+}
+
+}  // namespace shim

@@ -1,0 +1,141 @@
+// A call's way through the shim: checks, entry record, back end, handle state, exit record.
+#include <cerrno>
+#include <exception>
+
+#include "api/lt_matmul.hpp"
+#include "base/thread.hpp"
+#include "shim/entry.hpp"
+#include "shim/process.hpp"
+
+namespace shim {
+namespace {
+
+/// Runs a step of the shim's own. If that fails, the program's call still goes ahead.
+template <class Step>
+void guarded(Step step) {
+  try {
+    step();
+  } catch (const std::exception&) {
+    say_out_of_memory();
+  }
+}
+
+class Passage {
+ public:
+  Passage(Process& process, Backend& backend, Call& call, const void* caller, int& program_errno)
+      : process_(process),
+        backend_(backend),
+        call_(call),
+        errno_(program_errno),
+        inspection_{call, caller, this_thread().number, ++thread_state.calls} {}
+
+  void run() {
+    if (call_.family() == Family::lt_matmul) [[unlikely]]
+      return run_lt_matmul();
+    run_described();
+  }
+
+ private:
+  [[gnu::noinline]] void run_lt_matmul() {
+    LtMatmul descriptors;
+    if (backend_.function_for(*call_.routine) != nullptr &&
+        read_descriptors(call_, backend_, descriptors))
+      call_.lt = &descriptors;
+    run_described();
+    call_.lt = nullptr;
+  }
+
+  void run_described() {
+    if (process_.checker) guarded([this] { refusal_ = process_.checker->before(inspection_); });
+    if (process_.recorded[call_.routine->index()]) {
+      execute_recorded();
+    } else {
+      execute();
+    }
+    if (!computes(call_.family())) guarded([this] { process_.handles.update(call_); });
+    if (call_.status != Status::success && process_.checker) [[unlikely]] {
+      guarded([this] { process_.checker->after_failure(inspection_); });
+    }
+  }
+
+  void execute() {
+    if (refusal_ != Status::success) [[unlikely]]
+      return backend_.refuse(call_, refusal_);
+    errno = errno_;
+    backend_.execute(call_);
+    errno_ = errno;
+  }
+
+  [[gnu::noinline]] void execute_recorded() {
+    const HandleState* handle = process_.handles.find(call_[Role::handle]);
+    const ScalarSides sides =
+        scalar_sides(call_, handle != nullptr ? handle->pointer_mode.load() : PointerMode::host);
+    Log::Line line;
+    guarded([&] {
+      HostValues inputs;
+      inputs.read_inputs(call_, sides);
+      line = process_.log->begin(inspection_, inputs);
+    });
+    const std::int64_t start = now_nanoseconds();
+    execute();
+    const std::int64_t duration = now_nanoseconds() - start;
+    if (hides_status(*call_.shape)) backend_.fetch_legacy_status(call_);
+    if (line.ticket == 0) return;
+    guarded([&] {
+      HostValues outputs;
+      outputs.read_outputs(call_, sides);
+      process_.log->finish(line, call_, outputs, duration);
+    });
+  }
+
+  Process& process_;
+  Backend& backend_;
+  Call& call_;
+  int& errno_;
+  Inspection inspection_;
+  Status refusal_ = Status::success;
+};
+
+void open_shortcut(const Router& router, Backend& backend, const Routine& routine) {
+  if (router.has_several_copies()) return;
+  shortcuts[routine.index()] = backend.function_for(routine);
+  if (router.has_several_copies()) close_shortcuts();  // another thread found one meanwhile
+}
+
+/// cuBLAS calls cuBLASLt through the dynamic linker. After a tail call, it is the shim that
+/// appears to be the caller.
+bool is_nested(Process& process, const Call& call, const void* caller) {
+  return call.shape->api == Api::lt &&
+         (process.own_code.contains(caller) || process.router.is_inside_cublas(caller));
+}
+
+void notice_new_copies(Router& router) {
+  router.notice_new_modules();
+  if (router.has_several_copies()) close_shortcuts();
+}
+
+}  // namespace
+
+void dispatch(Call& call, const void* caller) {
+  int program_errno = errno;
+  Process* process = nullptr;
+  Backend* backend = nullptr;
+  guarded([&] {
+    process = &the_process.get();
+    if (call.family() == Family::create) notice_new_copies(process->router);
+    backend = &process->router.backend_for(*call.routine, caller);
+  });
+  if (backend == nullptr) [[unlikely]]
+    return MissingLibrary().refuse(call, Status::alloc_failed);
+
+  const bool ignored = process->ignored[call.routine->index()];
+  if (ignored || is_nested(*process, call, caller)) {
+    if (ignored) open_shortcut(process->router, *backend, *call.routine);
+    errno = program_errno;
+    return backend->execute(call);
+  }
+  Passage(*process, *backend, call, caller, program_errno).run();
+  errno = program_errno;
+}
+
+}  // namespace shim

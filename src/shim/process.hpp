@@ -1,0 +1,35 @@
+// The shim's state in one process. None of it exists until the program turns to cuBLAS.
+#pragma once
+
+#include <bitset>
+
+#include "backend/router.hpp"
+#include "base/lazy.hpp"
+#include "check/checker.hpp"
+#include "check/handles.hpp"
+#include "shim/log.hpp"
+
+namespace shim {
+
+/// Apart from Process, because a look-up through dlsym needs it and must open no file.
+Router& router();
+
+struct Process {
+  Process();
+
+  const Options& options = shim::options();
+  Router& router = shim::router();
+  Handles handles;
+  std::optional<Checker> checker;
+  std::optional<Log> log;
+  std::bitset<routine_count> recorded;  // by the log
+  std::bitset<routine_count> ignored;   // by everything
+  AddressRange own_code;
+};
+
+inline constinit Lazy<Process> the_process;
+
+/// Has every export go through the pipeline from now on.
+void close_shortcuts();
+
+}  // namespace shim

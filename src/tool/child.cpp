@@ -1,0 +1,92 @@
+#include "tool/child.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "base/text.hpp"
+#include "tool/verbs.hpp"
+
+namespace shim::tool {
+namespace {
+
+/// All but the signals that stop and continue a job, which must act on this process as well.
+sigset_t relayed_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int job_control : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT})
+    sigdelset(&signals, job_control);
+  return signals;
+}
+
+[[noreturn]] void become(const std::vector<std::string>& command, int error_pipe) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // the one signal that cannot be relayed
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+  const int error = errno;
+  _exit(write(error_pipe, &error, sizeof error) > 0 ? 127 : 126);
+}
+
+int relay_signals_until_exit(pid_t child, const sigset_t& signals) {
+  for (;;) {
+    int status = 0;
+    if (waitpid(child, &status, WNOHANG) == child) return status;
+    siginfo_t info{};
+    const int signal = sigwaitinfo(&signals, &info);
+    // The terminal signals the whole job, so the child has had those already.
+    const bool from_a_process = info.si_code <= 0 && info.si_pid != child;
+    if (signal > 0 && signal != SIGCHLD && from_a_process) kill(child, signal);
+  }
+}
+
+}  // namespace
+
+int run_child(const std::vector<std::string>& command) {
+  const sigset_t signals = relayed_signals();
+  sigset_t inherited_mask;
+  sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
+  const sighandler_t inherited_handler = std::signal(SIGCHLD, SIG_DFL);
+
+  std::array<int, 2> error_pipe{};
+  const pid_t child = pipe2(error_pipe.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0) throw Failure("cannot start a process: " + error_text(errno));
+  if (child == 0) {
+    std::signal(SIGCHLD, inherited_handler);
+    sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
+    become(command, error_pipe[1]);
+  }
+  close(error_pipe[1]);
+  int error = 0;
+  const bool failed = read(error_pipe[0], &error, sizeof error) > 0;
+  close(error_pipe[0]);
+  const int status = relay_signals_until_exit(child, signals);
+  if (failed)
+    throw Failure(format("cannot run {}: {}", printable(command[0]), error_text(error)),
+                  error == ENOENT ? 127 : 126);
+  return status;
+}
+
+int end_like(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
+  const int signal = WTERMSIG(wait_status);
+  const rlimit no_core{};  // it would replace the program's
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(signal);
+  return 128 + signal;
+}
+
+}  // namespace shim::tool

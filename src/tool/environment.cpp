@@ -1,0 +1,68 @@
+#include "tool/environment.hpp"
+
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "tool/verbs.hpp"
+
+namespace shim::tool {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* shim_file = "libcublas_shim.so";
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+void set_list(const char* name, const std::string& first, const std::string& second) {
+  setenv(name, (first + (first.empty() || second.empty() ? "" : ":") + second).c_str(), 1);
+}
+
+/// libcublas binds to whichever libcublasLt is loaded already, so its own has to come first.
+void preload_lt_beside(const fs::path& library) {
+  std::error_code missing;
+  const std::string name = fs::canonical(library, missing).filename();
+  constexpr std::string_view stem = "libcublas.so.";
+  if (!name.starts_with(stem)) return;
+  const fs::path lt =
+      fs::canonical(library).parent_path() / ("libcublasLt.so." + name.substr(stem.size(), 2));
+  if (fs::exists(lt)) preload(lt);
+}
+
+}  // namespace
+
+fs::path library_folder() {
+  const fs::path command_folder = fs::read_symlink("/proc/self/exe").parent_path();
+  fs::path folder = (command_folder / CUBLAS_SHIM_BIN_TO_LIB).lexically_normal();
+  if (!fs::exists(folder / shim_file))
+    throw Failure(format("cannot find {} in {}", shim_file, printable(folder.string())));
+  return folder;
+}
+
+void search_first(const fs::path& folder) {
+  if (folder.string().find_first_of(":;") != std::string::npos) {
+    throw Failure(
+        format("the loader splits paths at ':' and ';', so it cannot use {}. Move it, or link to "
+               "it from another path.",
+               printable(folder.string())));
+  }
+  set_list("LD_LIBRARY_PATH", folder, variable("LD_LIBRARY_PATH"));
+}
+
+void preload(const fs::path& library) {
+  // LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not.
+  const bool would_split = library.string().find_first_of(" :") != std::string::npos;
+  if (would_split) search_first(library.parent_path());
+  set_list("LD_PRELOAD", variable("LD_PRELOAD"), would_split ? library.filename() : library);
+}
+
+void attach_shim(const Options& options) {
+  preload(library_folder() / shim_file);
+  if (options.backend == BackendChoice::cublas && !options.library.empty())
+    preload_lt_beside(options.library);
+}
+
+}  // namespace shim::tool

@@ -1,0 +1,23 @@
+// Setting up the environment in which a program runs through the shim.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "base/options.hpp"
+
+namespace shim::tool {
+
+/// The folder that holds libcublas_shim.so, found from where this command is.
+std::filesystem::path library_folder();
+
+/// Adds a library to LD_PRELOAD, after the user's own.
+void preload(const std::filesystem::path& library);
+
+/// Puts a folder at the front of LD_LIBRARY_PATH.
+void search_first(const std::filesystem::path& folder);
+
+/// Arranges for child processes to load the shim, and what these options need beside it.
+void attach_shim(const Options& options);
+
+}  // namespace shim::tool

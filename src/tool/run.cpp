@@ -1,0 +1,149 @@
+// cublas-shim run: starts a program with the shim attached.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "base/files.hpp"
+#include "base/line_writer.hpp"
+#include "base/run_report.hpp"
+#include "base/text.hpp"
+#include "tool/child.hpp"
+#include "tool/environment.hpp"
+#include "tool/verbs.hpp"
+
+namespace shim::tool {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The file that the program's processes report to.
+class RunReport {
+ public:
+  RunReport() {
+    std::error_code no_folder;
+    path_ = fs::temp_directory_path(no_folder) / "cublas-shim-XXXXXX";
+    const int descriptor = mkstemp(path_.data());
+    if (descriptor < 0)
+      throw Failure(format("cannot make a temporary file: {}. Set TMPDIR to a writable folder.",
+                           error_text(errno)));
+    close(descriptor);
+    path_ = fs::absolute(path_);
+    setenv(run_report_variable, path_.c_str(), 1);
+  }
+  ~RunReport() { unlink(path_.c_str()); }
+  RunReport(const RunReport&) = delete;
+  RunReport& operator=(const RunReport&) = delete;
+
+  [[nodiscard]] bool saw(RunEvent event) const {
+    return read_file(path_).value_or("").find(static_cast<char>(event)) != std::string::npos;
+  }
+
+ private:
+  std::string path_;
+};
+
+/// Paths become absolute, because the program may change its folder.
+std::string anchored(const Option& option, const std::string& value) {
+  if (value.empty() || value.starts_with('/')) return value;
+  if (option.kind == OptionKind::input_path)
+    return fs::exists(value) ? fs::absolute(value).string() : value;
+  if (option.kind != OptionKind::appended_path) return value;
+  std::string folder;
+  for (const char letter : fs::current_path().string())
+    folder += letter == '%' ? "%%" : std::string(1, letter);
+  return folder + '/' + value;
+}
+
+/// Empties a file that the program's processes will append to.
+void start_afresh(const std::string& pattern) {
+  if (pattern.find("%p") != std::string::npos) return;
+  const std::string path = expand_file_name(pattern);
+  // Ranks that share a file must not empty it under each other.
+  const bool shared_by_ranks = process_rank() && pattern.find("%r") == std::string::npos;
+  std::error_code unknown;
+  const bool is_stream = path.starts_with("/dev/") || fs::is_fifo(path, unknown);
+  if (shared_by_ranks || is_stream) return;
+  const int descriptor = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  if (descriptor >= 0) close(descriptor);  // a failure is the shim's to report
+}
+
+/// Checks the flags, and hands them to the program as variables. A flag overrides its variable.
+Options export_options(const std::map<std::string_view, std::string>& flags) {
+  Options chosen;
+  std::vector<std::string> outputs;
+  for (const Option& option : option_table()) {
+    const std::string variable = option.variable();
+    const char* inherited = std::getenv(variable.c_str());
+    const auto flag = flags.find(option.name);
+    if (flag == flags.end() && (inherited == nullptr || *inherited == '\0')) continue;
+    const std::string value = anchored(option, flag != flags.end() ? flag->second : inherited);
+    if (const std::string problem = option.store(option, value, chosen); !problem.empty()) {
+      throw Failure(
+          format("{}: {}", flag != flags.end() ? format("--{}", option.name) : variable, problem));
+    }
+    setenv(variable.c_str(), value.c_str(), 1);
+    if (option.kind == OptionKind::appended_path && flag != flags.end() && !value.empty())
+      outputs.push_back(value);
+  }
+  for (const std::string& output : outputs) start_afresh(output);
+  return chosen;
+}
+
+struct Request {
+  std::map<std::string_view, std::string> flags;
+  std::vector<std::string> command;
+};
+
+/// Returns the program's wait status.
+int run(const Request& request) {
+  const Options chosen = export_options(request.flags);
+  attach_shim(chosen);
+  const RunReport report;
+  const int wait_status = run_child(request.command);
+  if (!report.saw(RunEvent::first_call)) {
+    say(
+        format("{} made no cuBLAS call through the shim. If it does use cuBLAS, it may be linked "
+               "statically, be setuid, or clear LD_PRELOAD.",
+               printable(request.command[0])));
+  }
+  return wait_status;
+}
+
+}  // namespace
+
+void add_run(CLI::App& app, int& exit_status) {
+  auto request = std::make_shared<Request>();
+  CLI::App* verb = app.add_subcommand("run", "Run a program through the shim");
+  for (const Option& option : option_table()) {
+    const std::string flag = format("--{}", option.name);
+    const std::string help = format("{} [{}]", option.help, option.variable());
+    const auto keep = [request, &option](const std::string& value) {
+      request->flags[option.name] = value;
+    };
+    if (option.kind == OptionKind::flag) {
+      verb->add_flag_callback(
+          flag, [keep] { keep("1"); }, help);
+    } else {
+      verb->add_option_function<std::string>(flag, keep, help)
+          ->type_name(std::string(option.values))
+          ->take_last();
+    }
+  }
+  // A vector option would take "[a,b]" apart; the program's words must arrive as they are.
+  verb->add_option(
+          "program",
+          [request](const CLI::results_t& words) {
+            request->command = words;
+            return true;
+          },
+          "The program and its arguments")
+      ->required()
+      ->expected(1, -1)
+      ->type_name("");
+  verb->positionals_at_end();
+  verb->callback([request, &exit_status] { exit_status = end_like(run(*request)); });
+}
+
+}  // namespace shim::tool

@@ -1,0 +1,91 @@
+"""The built product, and running programs through it."""
+
+import ctypes
+import functools
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+SOURCE_DIR = Path(__file__).resolve().parents[2]
+
+
+@functools.cache
+def has_gpu() -> bool:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int()
+    started = driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0
+    return started and count.value > 0
+
+
+def clean_environment(**extra) -> dict[str, str]:
+    """This process's environment, without any option of the shim's."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("CUBLAS_SHIM_")}
+    return kept | {"PYTHONPATH": str(SOURCE_DIR / "tests")} | {k: str(v) for k, v in extra.items()}
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+    findings: list[dict] = field(default_factory=list)
+
+
+def execute(command, env=None, timeout=300, **arguments) -> Outcome:
+    """Runs a command. `env` adds to a clean environment."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        env=clean_environment(**(env or {})),
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        check=False,
+        **arguments,
+    )
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+@dataclass
+class Product:
+    build: Path
+    scratch: Path
+
+    @property
+    def command(self) -> Path:
+        return self.build / "bin/cublas-shim"
+
+    @property
+    def library(self) -> Path:
+        return self.build / "lib/libcublas_shim.so"
+
+    @property
+    def replacement_dir(self) -> Path:
+        return self.build / "lib/cublas-shim"
+
+    def program(self, name: str, needs_toolkit: bool = False) -> Path:
+        """A program that a CMakeLists.txt under tests/ builds."""
+        path = self.build / "tests/bin" / name
+        if needs_toolkit and not path.exists():
+            pytest.skip("built without the CUDA Toolkit")
+        assert path.exists(), f"{path} was not built"
+        return path
+
+    def verb(self, *words, **arguments) -> Outcome:
+        return execute([self.command, *words], **arguments)
+
+    def run(self, *command, options=(), backend="cublas", **arguments) -> Outcome:
+        """`cublas-shim run`, with the findings read back."""
+        findings = self.scratch / "findings.jsonl"
+        flags = ["--backend", backend, "--findings", findings, *options]
+        outcome = self.verb("run", *flags, "--", *command, **arguments)
+        if findings.exists():
+            outcome.findings = [json.loads(line) for line in findings.read_text().splitlines()]
+        return outcome

@@ -1,0 +1,25 @@
+#include "base/text.hpp"
+
+#include <gtest/gtest.h>
+
+namespace shim {
+namespace {
+
+TEST(Text, PrintableEscapesWhatATerminalWouldActOn) {
+  EXPECT_EQ(printable("a\x1b[2J\nb"), "a\\x1b[2J\\x0ab");
+  EXPECT_EQ(printable("caf\xc3\xa9 \xff \xc2\x9b"), "caf\xc3\xa9 \\xff \\x9b");
+}
+
+TEST(Text, JsonStringsAreValidWhateverTheBytes) {
+  EXPECT_EQ(json_string("a\"b\\c\n\xff"), R"("a\"b\\c\u000a\ufffd")");
+  EXPECT_EQ(json_string("\xed\xa0\x80"), R"("\ufffd\ufffd\ufffd")");
+}
+
+TEST(Text, SplitTrimsAndDropsEmptyPieces) {
+  EXPECT_EQ(split(" a, b ,,c,", ','), (std::vector<std::string>{"a", "b", "c"}));
+}
+
+TEST(Text, NearestIgnoresCase) { EXPECT_EQ(nearest("HOTS", {"cublas", "host"}), "host"); }
+
+}  // namespace
+}  // namespace shim
