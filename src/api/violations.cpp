@@ -69,7 +69,9 @@ class ViolationSearch {
     // The measurements behind these rules cover neither cuBLASLt nor cuBLASXt.
     doubtful = doubtful || call_.shape->api == Api::lt || call_.shape->api == Api::xt;
     if ((doubtful && !thorough_) || found_.count_ == found_.list_.size()) return;
-    found_.list_[found_.count_++] = {flaw, role, operand, refusal, crashes && !doubtful, doubtful};
+    // Once cuBLAS has refused the call, it follows no more pointers.
+    crashes = crashes && !doubtful && found_.refusal() == Status::success;
+    found_.list_[found_.count_++] = {flaw, role, operand, refusal, crashes, doubtful};
   }
 
   void null_handle() {

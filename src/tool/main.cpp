@@ -8,48 +8,59 @@
 namespace shim::tool {
 namespace {
 
-/// Stops at the first word that is neither a verb nor one of its options, and names the nearest.
-void reject_unknown_words(const CLI::App& app, std::span<char*> words) {
-  if (words.empty() || words[0][0] == '-') return;
+const CLI::App& find_verb(const CLI::App& app, const std::string& word) {
   std::vector<std::string> known;
-  const CLI::App* verb = nullptr;
-  for (const CLI::App* each : app.get_subcommands({})) {
-    known.push_back(each->get_name());
-    if (each->get_name() == words[0]) verb = each;
+  for (const CLI::App* verb : app.get_subcommands({})) {
+    if (verb->get_name() == word) return *verb;
+    known.push_back(verb->get_name());
   }
-  if (verb == nullptr)
-    throw Failure(format("unknown command '{}'; did you mean '{}'?", printable(words[0]),
-                         nearest(words[0], known)));
+  throw Failure(
+      format("unknown command '{}'; did you mean '{}'?", printable(word), nearest(word, known)));
+}
 
-  known.clear();
-  for (const CLI::Option* option : verb->get_options()) {
+const CLI::Option& find_option(const CLI::App& verb, const std::string& word) {
+  if (const CLI::Option* option = verb.get_option_no_throw(word)) return *option;
+  std::vector<std::string> known;
+  for (const CLI::Option* option : verb.get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
-  for (std::size_t i = 1; i < words.size(); ++i) {
+  throw Failure(
+      format("unknown option '{}'; did you mean '{}'?", printable(word), nearest(word, known)));
+}
+
+/// Names the nearest to an unknown verb or option, and moves a program's words out of the parser's
+/// way. Returns how many words are left for it.
+int screen_words(const CLI::App& app, std::span<char*> words, Invocation& invocation) {
+  if (words.size() < 2 || words[1][0] == '-') return static_cast<int>(words.size());
+  const CLI::App& verb = find_verb(app, words[1]);
+  const bool takes_program = verb.get_option_no_throw("program") != nullptr;
+  for (std::size_t i = 2; i < words.size(); ++i) {
     const std::string word = words[i];
-    if (word == "--" || !word.starts_with("--")) return;
+    if (takes_program && (word == "--" || !word.starts_with('-'))) {
+      const std::span<char*> program = words.subspan(word == "--" ? i + 1 : i);
+      invocation.program.assign(program.begin(), program.end());
+      return static_cast<int>(i);
+    }
+    if (word == "--") break;
+    if (!word.starts_with("--")) continue;
     const std::string name = word.substr(0, word.find('='));
-    const CLI::Option* option = verb->get_option_no_throw(name);
-    if (option == nullptr)
-      throw Failure(
-          format("unknown option '{}'; did you mean '{}'?", printable(name), nearest(name, known)));
-    if (name == word && option->get_items_expected_min() > 0) ++i;
+    if (find_option(verb, name).get_items_expected_min() > 0 && name == word) ++i;
   }
+  return static_cast<int>(words.size());
 }
 
 int run_command(int argc, char** argv) {
   CLI::App app("Validates, logs and traces a program's calls to cuBLAS.", "cublas-shim");
   app.set_version_flag("--version", "cublas-shim " CUBLAS_SHIM_VERSION);
   app.require_subcommand(1);
-  int exit_status = 0;
-  add_run(app, exit_status);
+  Invocation invocation;
+  add_run(app, invocation);
   try {
-    reject_unknown_words(app, std::span(argv, static_cast<std::size_t>(argc)).subspan(1));
-    app.parse(argc, argv);
+    app.parse(screen_words(app, std::span(argv, static_cast<std::size_t>(argc)), invocation), argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : Failure::trouble;
   }
-  return exit_status;
+  return invocation.exit_status;
 }
 
 }  // namespace

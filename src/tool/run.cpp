@@ -18,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Flags = std::map<std::string_view, std::string>;
+
 /// The file that the program's processes report to.
 class RunReport {
  public:
@@ -70,7 +72,7 @@ void start_afresh(const std::string& pattern) {
 }
 
 /// Checks the flags, and hands them to the program as variables. A flag overrides its variable.
-Options export_options(const std::map<std::string_view, std::string>& flags) {
+Options export_options(const Flags& flags) {
   Options chosen;
   std::vector<std::string> outputs;
   for (const Option& option : option_table()) {
@@ -91,37 +93,32 @@ Options export_options(const std::map<std::string_view, std::string>& flags) {
   return chosen;
 }
 
-struct Request {
-  std::map<std::string_view, std::string> flags;
-  std::vector<std::string> command;
-};
-
 /// Returns the program's wait status.
-int run(const Request& request) {
-  const Options chosen = export_options(request.flags);
+int run(const Flags& flags, const std::vector<std::string>& program) {
+  if (program.empty())
+    throw Failure("no program to run. Usage: cublas-shim run [OPTIONS] -- PROGRAM [ARGS]");
+  const Options chosen = export_options(flags);
   attach_shim(chosen);
   const RunReport report;
-  const int wait_status = run_child(request.command);
+  const int wait_status = run_child(program);
   if (!report.saw(RunEvent::first_call)) {
     say(
         format("{} made no cuBLAS call through the shim. If it does use cuBLAS, it may be linked "
                "statically, be setuid, or clear LD_PRELOAD.",
-               printable(request.command[0])));
+               printable(program[0])));
   }
   return wait_status;
 }
 
 }  // namespace
 
-void add_run(CLI::App& app, int& exit_status) {
-  auto request = std::make_shared<Request>();
+void add_run(CLI::App& app, Invocation& invocation) {
+  auto flags = std::make_shared<Flags>();
   CLI::App* verb = app.add_subcommand("run", "Run a program through the shim");
   for (const Option& option : option_table()) {
     const std::string flag = format("--{}", option.name);
     const std::string help = format("{} [{}]", option.help, option.variable());
-    const auto keep = [request, &option](const std::string& value) {
-      request->flags[option.name] = value;
-    };
+    const auto keep = [flags, &option](const std::string& value) { (*flags)[option.name] = value; };
     if (option.kind == OptionKind::flag) {
       verb->add_flag_callback(
           flag, [keep] { keep("1"); }, help);
@@ -131,19 +128,9 @@ void add_run(CLI::App& app, int& exit_status) {
           ->take_last();
     }
   }
-  // A vector option would take "[a,b]" apart; the program's words must arrive as they are.
-  verb->add_option(
-          "program",
-          [request](const CLI::results_t& words) {
-            request->command = words;
-            return true;
-          },
-          "The program and its arguments")
-      ->required()
-      ->expected(1, -1)
-      ->type_name("");
-  verb->positionals_at_end();
-  verb->callback([request, &exit_status] { exit_status = end_like(run(*request)); });
+  verb->add_option("program", "The program and its arguments, best after --");
+  verb->callback(
+      [flags, &invocation] { invocation.exit_status = end_like(run(*flags, invocation.program)); });
 }
 
 }  // namespace shim::tool

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace CLI {
 class App;
@@ -19,7 +20,13 @@ struct Failure : std::runtime_error {
   int exit_status;
 };
 
-// Each adds its subcommand, whose callback sets the command's exit status.
-void add_run(CLI::App& app, int& exit_status);
+struct Invocation {
+  /// For a verb with a positional named "program": those words, which no parser has touched.
+  std::vector<std::string> program;
+  int exit_status = 0;
+};
+
+// Each adds its subcommand, whose callback does the work.
+void add_run(CLI::App& app, Invocation& invocation);
 
 }  // namespace shim::tool
