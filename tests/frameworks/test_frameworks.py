@@ -1,0 +1,116 @@
+"""PyTorch, CuPy and JAX on a GPU: bare, under `cublas-shim run`, and with plain LD_PRELOAD."""
+
+import importlib.util
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+from harness.product import Outcome, Product, execute
+
+pytestmark = pytest.mark.gpu
+
+
+@dataclass
+class Workload:
+    framework: str
+    routines: list[str]  # patterns, each of which must match a logged routine
+    scenarios: list[str] = field(default_factory=list)  # all, if none is named
+    env: dict[str, str] = field(default_factory=dict)
+
+
+TRAINING_ROUTINES = ["LtMatmul", "Sgemm_v2", "SgemmStridedBatched", "GemmEx"]
+
+
+def torch_with_allocator(setting: str) -> Workload:
+    scenarios = ["train_fp32", "train_bf16", "train_graph", "products", "large_product"]
+    return Workload("torch", TRAINING_ROUTINES, scenarios, {"PYTORCH_CUDA_ALLOC_CONF": setting})
+
+
+WORKLOADS = {
+    "torch": Workload("torch", [*TRAINING_ROUTINES, ".trsm.*", ".getrfBatched"]),
+    "torch-expandable-segments": torch_with_allocator("expandable_segments:True"),
+    "torch-malloc-async": torch_with_allocator("backend:cudaMallocAsync"),
+    "cupy": Workload(
+        "cupy", ["Isamax_v2", "Zaxpy_v2", "Dgemv_v2", "Ssbmv_v2", "Cgeam", "Ddgmm", ".getrfBatched"]
+    ),
+    "jax": Workload("jax", ["LtMatmul|.?[gG]emm.*", "Strsm.*"]),
+}
+SHIM_WAYS = ["run", "preload"]
+
+
+@dataclass
+class Run:
+    outcome: Outcome
+    log: Path
+    findings: Path
+
+
+def launch(shim: Product, workload: Workload, way: str) -> Run:
+    log, findings = shim.scratch / "calls.log", shim.scratch / "findings.jsonl"
+    command = [sys.executable, "-m", f"frameworks.{workload.framework}_workload"]
+    command += workload.scenarios
+    env = workload.env | {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1}
+    if way == "run":
+        command = [shim.command, "run", "--log-file", log, "--findings", findings, "--", *command]
+    elif way == "preload":
+        env["LD_PRELOAD"] = shim.library
+        env |= {"CUBLAS_SHIM_LOG_FILE": log, "CUBLAS_SHIM_FINDINGS": findings}
+    return Run(execute(command, env), log, findings)
+
+
+@pytest.fixture(scope="module")
+def finished(request, tmp_path_factory):
+    """Waits for one run. A framework takes seconds to start, so all the selected ones overlap."""
+    build = request.config.getoption("--build-dir").resolve()
+    tests = [item for item in request.session.items if item.path == request.path]
+    selected = {test.callspec.params["name"] for test in tests}
+    with ThreadPoolExecutor(max_workers=16) as pool:
+        runs = {
+            (name, way): pool.submit(
+                launch, Product(build, tmp_path_factory.mktemp(f"{name}-{way}")), workload, way
+            )
+            for name, workload in WORKLOADS.items()
+            if name in selected and importlib.util.find_spec(workload.framework)
+            for way in ["bare", *SHIM_WAYS]
+        }
+
+        def wait_for(name: str, way: str) -> Run:
+            if (name, way) not in runs:
+                pytest.skip(f"{WORKLOADS[name].framework} is not installed")
+            run = runs[name, way].result()
+            assert run.outcome.status == 0, f"{way}: {run.outcome.stderr[-3000:]}"
+            return run
+
+        yield wait_for
+
+
+@pytest.mark.parametrize("way", SHIM_WAYS)
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_calls_are_logged(finished, name, way):
+    logged = set(re.findall(r"\bcublas(\w+)\(", finished(name, way).log.read_text()))
+    for pattern in WORKLOADS[name].routines:
+        assert any(re.fullmatch(pattern, routine) for routine in logged), (pattern, sorted(logged))
+
+
+@pytest.mark.parametrize("way", SHIM_WAYS)
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_no_finding(finished, name, way):
+    run = finished(name, way)
+    assert (run.findings.read_text() if run.findings.exists() else "") == ""
+    assert "cublas-shim:" not in run.outcome.stderr
+
+
+@pytest.mark.parametrize("way", SHIM_WAYS)
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_results_are_as_without_the_shim(finished, name, way):
+    bare, through_shim = (
+        dict(line.split() for line in finished(name, each).outcome.stdout.splitlines())
+        for each in ("bare", way)
+    )
+    assert bare
+    assert through_shim.keys() == bare.keys()
+    if name != "jax":  # its bits vary by themselves, so its workload checks the values
+        assert through_shim == bare
