@@ -1,0 +1,140 @@
+#include "backend/host/problem.hpp"
+
+#include <cstring>
+
+#include "backend/host/failure.hpp"
+#include "backend/host/openblas.hpp"
+#include "backend/host/reach.hpp"
+#include "backend/host/rounding.hpp"
+
+namespace shim::host {
+namespace {
+
+/// One batch of an operand, somewhere in memory.
+struct Elements {
+  const Footprint& layout;
+  DataType type;
+  void* data;
+
+  [[nodiscard]] void* at(std::int64_t offset) const {
+    return static_cast<std::byte*>(data) + offset * size_of(type);
+  }
+};
+
+void convert(const Elements& from, const Elements& to) {
+  for (std::int64_t j = 0; j < from.layout.cols; ++j) {
+    const Run source = from.layout.column(j);
+    const Run target = to.layout.column(j);
+    for (std::int64_t i = 0; i < source.length; ++i) {
+      store_element(to.type, load_element(from.type, from.at(source.offset + i)),
+                    to.at(target.offset + i));
+    }
+  }
+}
+
+Footprint compacted(Footprint footprint) {
+  footprint.ld = footprint.least_ld();
+  return footprint;
+}
+
+Word address_in_batch(const Call& call, const Footprint& footprint, std::int64_t batch) {
+  // Unsigned, so that a wild stride gives an address that cannot be reached.
+  const auto advanced = [&](std::uint64_t bytes_each) {
+    return static_cast<Word>(static_cast<std::uint64_t>(address_of(call, footprint)) +
+                             static_cast<std::uint64_t>(batch) * bytes_each);
+  };
+  if (!footprint.indirect) {
+    return advanced(static_cast<std::uint64_t>(footprint.stride) *
+                    static_cast<std::uint64_t>(element_size(call, footprint)));
+  }
+  Word address = 0;
+  const Word entry = advanced(sizeof address);
+  require_reach(call, footprint.role, entry, sizeof address);
+  std::memcpy(&address, to_pointer(entry), sizeof address);
+  return address;
+}
+
+void* reachable_scalar(const Call& call, Role role) {
+  require_reach(call, role, to_word(call.address(role)), size_of(call.type_of(role)));
+  return call.address(role);
+}
+
+}  // namespace
+
+Problem::Problem(const Call& of, const Contract& contract, std::int64_t batch, DataType working)
+    : call(of), type(working), m(of[Role::m]), n(of[Role::n]), k(of[Role::k]) {
+  std::size_t count = 0;
+  for (const Footprint& footprint : contract.footprints()) {
+    Slot& slot = slots_.at(count++);
+    slot.footprint = &footprint;
+    if (!footprint.empty()) place(slot, batch);
+  }
+}
+
+void Problem::place(Slot& slot, std::int64_t batch) {
+  const Footprint& footprint = *slot.footprint;
+  const Role role = footprint.role;
+  const bool is_read = reads(footprint.access) && (footprint.read_unless_zero == Role::none ||
+                                                   scalar(footprint.read_unless_zero) != 0.0);
+  if (!is_read && !writes(footprint.access)) return;
+
+  const Word address = address_in_batch(call, footprint, batch);
+  require_reach(call, role, address, extent_of(footprint, element_size(call, footprint)));
+  slot.original = to_pointer(address);
+
+  const Footprint compact = compacted(footprint);
+  const std::int64_t direction = call[step_role(role)] < 0 ? -1 : 1;
+  if (!needs_copy(footprint)) {
+    // With one column the step is never used, and cuBLAS takes some that BLAS would refuse.
+    slot.operand = {slot.original, footprint.cols > 1 ? direction * footprint.ld : compact.ld};
+    return;
+  }
+  slot.copy.resize(static_cast<std::size_t>(extent_of(compact, size_of(type))));
+  slot.operand = {slot.copy.data(), direction * compact.ld};
+  if (is_read)
+    convert({footprint, call.type_of(role), slot.original}, {compact, type, slot.copy.data()});
+}
+
+bool Problem::needs_copy(const Footprint& footprint) const {
+  if (call.type_of(footprint.role) != type) return true;
+  if (footprint.cols <= 1) return false;
+  // OpenBLAS finds the far end of a vector in 32 bits. Level 1 works in pieces instead.
+  const bool spans = footprint.storage == Storage::vector && !is_level1(call.family());
+  return footprint.ld > (spans ? blas_limit / footprint.cols : blas_limit);
+}
+
+const Operand& Problem::operator[](Role role) const {
+  for (const Slot& slot : slots_) {
+    if (slot.footprint != nullptr && slot.footprint->role == role) return slot.operand;
+  }
+  throw Failure(Status::internal_error, "its arithmetic uses an operand that its contract lacks");
+}
+
+Number Problem::scalar(Role role) const {
+  return load_element(call.type_of(role), reachable_scalar(call, role));
+}
+
+Call::Value Problem::blas_scalar(Number value) const {
+  Call::Value stored{};
+  store_element(type, value, &stored);
+  return stored;
+}
+
+char Problem::letter(Role role) const {
+  const std::string_view letters = flag_letters(call.shape->param(role).enumeration);
+  return letters.at(static_cast<std::size_t>(call.choice(role)));
+}
+
+void Problem::write_back() const {
+  for (const Slot& slot : slots_) {
+    if (slot.copy.empty() || !writes(slot.footprint->access)) continue;
+    convert({compacted(*slot.footprint), type, slot.operand.data},
+            {*slot.footprint, call.type_of(slot.footprint->role), slot.original});
+  }
+}
+
+void set_result(const Call& call, Number value) {
+  store_element(call.type_of(Role::result), value, reachable_scalar(call, Role::result));
+}
+
+}  // namespace shim::host

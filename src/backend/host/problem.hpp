@@ -1,0 +1,94 @@
+// One problem of a batch, in the form that BLAS takes: every spelling of a family looks the same.
+#pragma once
+
+#include <vector>
+
+#include "api/contract.hpp"
+
+namespace shim::host {
+
+using Number = std::complex<double>;
+
+struct Operand {
+  void* data = nullptr;   // the lowest address; null if the problem leaves the operand unused
+  std::int64_t step = 1;  // the leading dimension, or the increment with its sign
+};
+
+/// Indexes a vector as BLAS does: one with a negative increment runs from the far end.
+template <class T>
+class Strided {
+ public:
+  Strided(const Operand& vector, std::int64_t length)
+      : first_(static_cast<T*>(vector.data) + (vector.step < 0 ? (1 - length) * vector.step : 0)),
+        step_(vector.step) {}
+
+  T& operator[](std::int64_t index) const { return first_[index * step_]; }
+
+ private:
+  T* first_;
+  std::int64_t step_;
+};
+
+/// Operands are used where they lie. Only one of another type than the working type, or too spread
+/// out for OpenBLAS's integers, is replaced by a compact copy.
+class Problem {
+ public:
+  /// `working` is f32, f64, c32 or c64. Throws a Failure for memory that cannot be reached.
+  Problem(const Call& of, const Contract& contract, std::int64_t batch, DataType working);
+
+  const Call& call;
+  const DataType type;
+  const std::int64_t m, n, k;
+
+  [[nodiscard]] const Operand& operator[](Role role) const;
+
+  [[nodiscard]] Number scalar(Role role) const;
+
+  /// A scalar in the working type, to be passed by address.
+  [[nodiscard]] Call::Value blas_scalar(Number value) const;
+
+  /// A flag as BLAS's letter.
+  [[nodiscard]] char letter(Role role) const;
+
+  /// Rounds the copies that were written into the call's own memory.
+  void write_back() const;
+
+  /// Calls `body` with a zero of the working type.
+  template <class Body>
+  void with_type(Body body) const {
+    switch (type) {
+      case DataType::f32: return body(float{});
+      case DataType::f64: return body(double{});
+      case DataType::c32: return body(std::complex<float>{});
+      default: return body(std::complex<double>{});
+    }
+  }
+
+ private:
+  struct Slot {
+    const Footprint* footprint = nullptr;
+    Operand operand;
+    void* original = nullptr;
+    std::vector<std::byte> copy;
+  };
+
+  void place(Slot& slot, std::int64_t batch);
+  [[nodiscard]] bool needs_copy(const Footprint& footprint) const;
+
+  std::array<Slot, 5> slots_;
+};
+
+/// Stores the result of a reduction, in the type that the call gives it.
+void set_result(const Call& call, Number value);
+
+/// A number in one of the four working types.
+template <class T>
+T number_as(Number value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(value.real());
+  } else {
+    return T(value);
+  }
+}
+
+}  // namespace shim::host
