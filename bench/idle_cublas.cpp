@@ -1,0 +1,21 @@
+// A cuBLAS that does nothing, so that all the time measured over it is the shim's.
+
+extern "C" {
+
+int cublasCreate_v2(void** handle) {
+  *handle = new char;
+  return 0;
+}
+
+int cublasSaxpy_v2(void* /*handle*/, int /*n*/, const float* /*alpha*/, const float* /*x*/,
+                   int /*incx*/, float* /*y*/, int /*incy*/) {
+  return 0;
+}
+
+int cublasSgemm_v2(void* /*handle*/, int /*transa*/, int /*transb*/, int /*m*/, int /*n*/,
+                   int /*k*/, const float* /*alpha*/, const float* /*A*/, int /*lda*/,
+                   const float* /*B*/, int /*ldb*/, const float* /*beta*/, float* /*C*/,
+                   int /*ldc*/) {
+  return 0;
+}
+}
