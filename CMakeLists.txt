@@ -12,6 +12,7 @@ endif()
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/ClientProgram.cmake)
 
 add_subdirectory(src)
 add_subdirectory(compat)

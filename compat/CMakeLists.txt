@@ -1,1 +1,2 @@
 include(link_replacement.cmake)
+add_subdirectory(cudart)

@@ -11,6 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* shim_file = "libcublas_shim.so";
+constexpr const char* stand_in_file = "libcublas_shim_cudart.so";
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -30,6 +31,16 @@ void preload_lt_beside(const fs::path& library) {
   const fs::path lt =
       fs::canonical(library).parent_path() / ("libcublasLt.so." + name.substr(stem.size(), 2));
   if (fs::exists(lt)) preload(lt);
+}
+
+/// The preloaded stand-in wins over a real runtime that an RPATH brings in. The replacement
+/// libraries satisfy the loader where NVIDIA's are not installed.
+void attach_stand_in(const fs::path& folder) {
+  if (!fs::exists(folder / stand_in_file))
+    throw Failure(format("cannot find {} in {}", stand_in_file, printable(folder.string())));
+  preload(folder / stand_in_file);
+  search_first(folder / "cublas-shim");
+  search_first(folder / "cublas-shim/host");
 }
 
 }  // namespace
@@ -61,6 +72,7 @@ void preload(const fs::path& library) {
 
 void attach_shim(const Options& options) {
   preload(library_folder() / shim_file);
+  if (options.backend == BackendChoice::host) attach_stand_in(library_folder());
   if (options.backend == BackendChoice::cublas && !options.library.empty())
     preload_lt_beside(options.library);
 }

@@ -1,0 +1,48 @@
+// What every function of the stand-in has in common.
+#pragma once
+
+#pragma GCC visibility push(default)
+#include "../include/cuda_runtime_api.h"
+#pragma GCC visibility pop
+
+#include <cerrno>
+#include <exception>
+
+/// For a function that cuda_runtime_api.h does not declare.
+#define SHIM_CUDART_EXPORT extern "C" __attribute__((visibility("default")))
+
+/// Exports `function` under a second name, such as the one for per-thread default streams.
+#define SHIM_CUDART_ALIAS(function, name) \
+  SHIM_CUDART_EXPORT decltype(function) name __attribute__((alias(#function)))
+
+namespace shim::cudart {
+
+/// Whether the user chose the CPU back end. If not, it says so, once.
+bool is_chosen();
+
+/// Keeps a failure for cudaGetLastError.
+cudaError_t remember(cudaError_t error);
+
+/// Runs the body of an exported function.
+template <class Body>
+cudaError_t enter(Body body) {
+  const int programs_errno = errno;
+  cudaError_t error = cudaErrorMemoryAllocation;
+  try {
+    error = is_chosen() ? body() : cudaErrorNoDevice;
+  } catch (const std::exception&) {
+    error = cudaErrorMemoryAllocation;  // nothing else here throws
+  }
+  errno = programs_errno;
+  return remember(error);
+}
+
+/// Stores the answer to a query.
+template <class T, class Value>
+cudaError_t answer(T* into, Value value) {
+  if (into == nullptr) return cudaErrorInvalidValue;
+  *into = value;
+  return cudaSuccess;
+}
+
+}  // namespace shim::cudart
