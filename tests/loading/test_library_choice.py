@@ -1,0 +1,95 @@
+"""Which library serves the calls, and what happens when it, or a symbol of it, is missing."""
+
+import ctypes.util
+from pathlib import Path
+
+import pytest
+from harness.product import execute
+
+
+def run_linked(launch, **options):
+    env = {"LD_LIBRARY_PATH": launch.fake(13).parent}
+    return launch(launch.shim.program("linked_to_13"), env=env, **options)
+
+
+def test_the_library_option_overrides_the_programs_own(launch):
+    outcome = run_linked(launch, library=launch.fake(12))
+    assert outcome.stdout == "major 12 status 0 refusal 1 runtime 12000\n"
+
+
+def test_the_library_option_overrides_dlopen(launch):
+    assert launch.python("print(major(blas))", library=launch.fake(11)).stdout == "11\n"
+
+
+@pytest.mark.parametrize(
+    ("library", "reason"),
+    [
+        ("/nowhere/libcublas.so.13", "No such file"),
+        (ctypes.util.find_library("m"), "does not export cublasCreate_v2"),
+        ("lib/libcublas_shim.so", "is the shim itself"),
+        ("lib/cublas-shim/libcublas.so.12", "is the shim itself"),
+    ],
+)
+def test_an_unusable_library_is_explained_once(shim, launch, library, reason):
+    outcome = run_linked(launch, library=shim.build / library if "lib/" in library else library)
+    assert outcome.stdout.startswith("major 0 status 1 refusal 1")
+    assert outcome.stderr.count("cannot use --library") == 1
+    assert reason in outcome.stderr
+
+
+def test_with_no_cublas_it_says_where_it_looked(shim, tmp_path):
+    cached = b"libcublas.so.11" in Path("/etc/ld.so.cache").read_bytes()
+    if cached or Path("/usr/local/cuda/lib64/libcublas.so.11").exists():
+        pytest.skip("cuBLAS 11 is installed")
+    env = {"LD_LIBRARY_PATH": shim.replacement_dir, "CUDA_HOME": tmp_path, "CUDA_PATH": tmp_path}
+    outcome = execute([shim.program("linked_to_11")], env)
+    assert outcome.stdout.startswith("major 0 status 1 refusal 1")
+    assert outcome.stderr.count("found no real cuBLAS") == 1
+    assert f"{tmp_path}/lib64/libcublas.so.11" in outcome.stderr
+
+
+def test_a_symbol_that_the_library_lacks_is_absent_to_dlsym(launch):
+    code = """
+libc = CDLL(None)
+libc.dlsym.restype, libc.dlerror.restype = c_void_p, c_char_p
+for handle in (blas._handle, libc._handle, None):
+    for name in (b"cublasSscal_v2_64", b"cublasSscal_v2"):
+        CDLL(blas._name, RTLD_GLOBAL)
+        print(bool(libc.dlsym(c_void_p(handle), name)), name in (libc.dlerror() or b""))
+"""
+    assert launch.python(code, major=11).stdout == "False True\nTrue False\n" * 3
+
+
+def test_calling_a_symbol_that_the_library_lacks(shim, preload):
+    code = f"""
+libc = CDLL(None)
+libc.dlvsym.restype = c_void_p
+entry = libc.dlvsym(c_void_p(CDLL("libc.so.6")._handle), b"dlsym", b"GLIBC_2.34")
+plain_dlsym = CFUNCTYPE(c_void_p, c_void_p, c_char_p)(entry)
+scal = CFUNCTYPE(c_int)(plain_dlsym(CDLL("{shim.library}")._handle, b"cublasSscal_v2_64"))
+scal.argtypes = [c_void_p, c_int64, c_void_p, c_void_p, c_int64]
+handle = new_handle(blas)
+print(scal(handle, 1, two, x, 1), scal(handle, 1, two, x, 1), x[0])
+"""
+    outcome = preload.python(code, major=11)
+    assert outcome.stdout == "15 15 1.0\n"
+    assert outcome.stderr.count("libcublas.so.11 has no cublasSscal_v2_64") == 1
+    assert preload.python(code, major=12).stdout == "0 0 4.0\n"
+
+
+def test_a_symbol_newer_than_the_shim_is_reached(launch):
+    assert launch.python("print(blas.cublasNewerThanTheShim(100))").stdout == "113\n"
+
+
+def test_a_newer_symbol_is_reached_through_a_link_replacement(shim, launch):
+    env = {"LD_LIBRARY_PATH": f"{shim.replacement_dir}:{launch.fake(12).parent}"}
+    code = "print(CDLL('libcublas.so.12').cublasNewerThanTheShim(100))"
+    assert launch.python(code, major=None, env=env).stdout == "112\n"
+
+
+def test_other_lookups_are_unchanged(launch):
+    command = launch.script(f"CDLL('{launch.module('lookup_probe')}').probe()", major=None)
+    bare = execute(command).stdout
+    assert "liblookup_probe.so, error 0" in bare
+    assert "libcublasLt.so.13, error 0" in bare
+    assert launch(*command).stdout == bare

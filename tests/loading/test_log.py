@@ -1,0 +1,144 @@
+"""The log, on a fake cuBLAS that computes in host memory."""
+
+import re
+import signal
+from collections import Counter
+
+import pytest
+from harness.nvidia import installation
+from harness.product import execute
+
+LINE = re.compile(r"\[(\d+):(\d+)\] #(\d+) (\w+\([^()]*\) = [^()]+) \(\d+\.\d (?:us|ms|s)\)")
+CALLS = """
+handle = new_handle(blas)
+blas.cublasSscal_v2(handle, 3, two, x, 1)
+blas.cublasSasum_v2(handle, 3, x, 1, byref(c_float()))
+"""
+
+
+def calls(log: str) -> list[str]:
+    """Each line's call and outcome, with addresses left out."""
+    return [re.sub("0x[0-9a-f]+", "@", LINE.fullmatch(line)[4]) for line in log.splitlines()]
+
+
+def test_arguments_scalars_and_results(launch):
+    code = CALLS + "blas.cublasSetPointerMode_v2(handle, 1); blas.cublasSscal_v2(handle, 3, two, x, 1)"
+    assert calls(launch.python(code).stderr) == [
+        "cublasCreate_v2(handle=@) = CUBLAS_STATUS_SUCCESS, handle=@",
+        "cublasSscal_v2(handle=@, n=3, alpha=2, x=@, incx=1) = CUBLAS_STATUS_SUCCESS",
+        "cublasSasum_v2(handle=@, n=3, x=@, incx=1, result=@) = CUBLAS_STATUS_SUCCESS, result=12",
+        "cublasSetPointerMode_v2(handle=@, mode=CUBLAS_POINTER_MODE_DEVICE) = CUBLAS_STATUS_SUCCESS",
+        "cublasSscal_v2(handle=@, n=3, alpha=@, x=@, incx=1) = CUBLAS_STATUS_SUCCESS",
+    ]
+
+
+def test_a_legacy_status_is_logged_and_left_for_the_program(launch):
+    code = """
+for sizes in ([13], [], [13, 3], [3, 13]):
+    for n in sizes:
+        blas.cublasSasum(n, x, 1)
+    print(blas.cublasGetError())
+"""
+    outcome = launch.python(code)
+    assert outcome.stdout == execute(launch.script(code)).stdout == "13\n0\n0\n13\n"
+    logged = calls(outcome.stderr)
+    assert logged[0] == "cublasSasum(n=13, x=@, incx=1) = CUBLAS_STATUS_EXECUTION_FAILED"
+    assert "cublasSasum(n=3, x=@, incx=1) = CUBLAS_STATUS_SUCCESS, result=6" in logged
+
+
+@pytest.mark.parametrize("options", [{}, {"filter": "Sscal"}, {"log": "0"}], ids=str)
+def test_real_legacy_statuses_are_as_without_the_shim(shim, preload, options):
+    code = f"""
+import threading
+blas = CDLL("{installation(shim).library()}")
+def fail():
+    blas.cublasSgemv(ord("?"), 1, 1, c_float(1), None, 1, None, 1, c_float(1), None, 1)
+def ask():
+    print(blas.cublasGetError())
+def elsewhere(step):
+    thread = threading.Thread(target=step)
+    thread.start()
+    thread.join()
+ask(); fail(); ask(); ask()
+fail(); elsewhere(ask); ask()
+fail(); blas.cublasSscal(0, c_float(1), None, 1); ask()
+fail(); blas.cublasFree(None); ask()
+fail(); blas.cublasGetVersion(byref(c_int())); ask()
+"""
+    bare = execute(preload.script(code, major=None))
+    assert len(bare.stdout.splitlines()) >= 8
+    assert preload.python(code, major=None, check="off", **options).stdout == bare.stdout
+
+
+@pytest.mark.parametrize(
+    ("globs", "numbers"),
+    [("Sscal", "2"), ("*asum*,cublasCreate_v2", "13"), ("!?scal", "13"), ("s*,!*asum", "2")],
+)
+def test_a_filter_keeps_the_numbers_of_calls(launch, globs, numbers):
+    log = launch.python(CALLS, filter=globs).stderr
+    assert [LINE.fullmatch(line)[3] for line in log.splitlines()] == list(numbers)
+
+
+def test_a_filter_that_matches_nothing_names_the_nearest(preload):
+    assert "did you mean 'cublasSscal'?" in preload.python(CALLS, filter="Sscall").stderr
+
+
+def test_a_file_for_each_process(launch, tmp_path):
+    code = "major(blas)\nif os.fork(): os.wait()\nmajor(blas); print(os.getpid())"
+    outcome = launch.python(code, log_file="%p.log", cwd=tmp_path)
+    assert outcome.stderr == ""
+    lengths = [len(calls((tmp_path / f"{pid}.log").read_text())) for pid in outcome.stdout.split()]
+    assert lengths == [1, 2]
+
+
+def test_a_file_that_cannot_be_written_costs_one_message(launch):
+    outcome = launch.python(CALLS + "print(x[0])", log_file="/dev/full")
+    assert (outcome.status, outcome.stdout) == (0, "2.0\n")
+    assert outcome.stderr.count("cannot write the log to /dev/full") == 1
+
+
+@pytest.mark.parametrize("to_file", [False, True])
+def test_lines_of_threads_and_processes_do_not_mix(preload, tmp_path, to_file):
+    code = """
+import threading
+handle = new_handle(blas)
+child = os.fork()
+def work():
+    for _ in range(200):
+        blas.cublasSscal_v2(handle, 0, two, x, 1)
+threads = [threading.Thread(target=work) for _ in range(3)]
+for each in threads: each.start()
+for each in threads: each.join()
+if child: os.wait()
+"""
+    file = tmp_path / "log"
+    outcome = preload.python(code, filter="Sscal", log_file=file if to_file else "")
+    lines = (file.read_text() if to_file else outcome.stderr).splitlines()
+    whole = [LINE.fullmatch(line) for line in lines if not line.endswith(") ...")]
+    assert all(whole)
+    assert list(Counter(line.group(1, 2) for line in whole).values()) == [200] * 6
+
+
+def test_a_call_that_crashes_is_shown(launch):
+    outcome = launch.python("blas.cublasSasum_v2(new_handle(blas), 13, x, 1, byref(c_float()))")
+    assert outcome.status == -signal.SIGSEGV
+    assert re.search(r"#2 cublasSasum_v2\(handle=\w+, n=13, [^()]*\)$", outcome.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize("harm", ["os.close(2)", "r, w = os.pipe(); os.dup2(w, 2); os.close(r)"])
+def test_a_lost_standard_error_harms_nothing(launch, harm):
+    code = f"import signal; signal.signal(signal.SIGPIPE, signal.SIG_DFL); {harm}{CALLS}print(x[0])"
+    outcome = launch.python(code)
+    assert (outcome.status, outcome.stdout) == (0, "2.0\n")
+
+
+@pytest.mark.parametrize("log_file", ["", "log"])
+def test_a_file_that_takes_over_a_closed_descriptor_is_left_alone(preload, tmp_path, log_file):
+    code = f"""
+major(blas)
+os.closerange(2, 1000)
+files = [open("data", "a") for _ in range(8)]
+{CALLS}
+"""
+    assert preload.python(code, log_file=log_file, cwd=tmp_path).status == 0
+    assert (tmp_path / "data").read_text() == ""
