@@ -1,10 +1,51 @@
 #include "backend/library.hpp"
 
+#include <cerrno>
+#include <map>
+
 #include "backend/invoke.hpp"
+#include "base/lazy.hpp"
 #include "base/line_writer.hpp"
+#include "base/peek.hpp"
 #include "base/text.hpp"
 
 namespace shim {
+namespace {
+
+/// Entries outlive their handles, and are replaced when an address is used again.
+constinit Lazy<std::map<Word, const Library*>> makers;
+std::atomic<std::uint64_t> handles_made = 0;
+
+void note_maker(const Call& create, const Library* library) {
+  const int library_errno = errno;
+  try {
+    const auto made = peek_integer(to_pointer(create[Role::handle]), sizeof(Word));
+    const ColdLock lock;
+    if (made) makers.get()[*made] = library;
+    ++handles_made;
+  } catch (const std::bad_alloc&) {
+    say_out_of_memory();
+  }
+  errno = library_errno;
+}
+
+}  // namespace
+
+const Library* Library::maker_of(Word handle) {
+  struct Answer {
+    Word handle;
+    std::uint64_t as_of;
+    const Library* maker;
+  };
+  thread_local constinit std::array<Answer, 7> answers{};
+  Answer& answer = answers[static_cast<std::uint64_t>(handle) % answers.size()];
+  if (answer.handle != handle || answer.as_of != handles_made) {
+    const ColdLock lock;
+    const auto found = makers.get().find(handle);
+    answer = {handle, handles_made, found == makers.get().end() ? nullptr : found->second};
+  }
+  return answer.maker;
+}
 
 void* Library::function_for(const Routine& routine) {
   std::atomic<void*>& known = functions_[routine.index()];
@@ -26,6 +67,8 @@ void Library::execute(Call& call) {
     return refuse(call, Status::not_supported);
   }
   invoke(function, call);
+  if (call.family() == Family::create && call.status == Status::success) [[unlikely]]
+    note_maker(call, this);
 
   if (call.shape->api != Api::legacy ||
       owed_error_.load(std::memory_order_relaxed) == Status::success)

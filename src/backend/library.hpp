@@ -18,6 +18,12 @@ class Library final : public Backend {
   void fetch_legacy_status(Call& call) override;
   void refuse(Call& call, Status status) override;
 
+  /// The library that made a cuBLAS handle, if the shim saw it made.
+  static const Library* maker_of(Word handle);
+
+  [[nodiscard]] const void* code() const {
+    return to_pointer(static_cast<Word>(module_.range.begin));
+  }
   [[nodiscard]] void* handle() const { return handle_; }
   [[nodiscard]] const Module& module() const { return module_; }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/lazy.hpp"
+#include "base/text.hpp"
 
 namespace shim {
 namespace {
@@ -16,22 +17,22 @@ void add_new(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::find(list, item) == list.end()) list.push_back(item);
 }
 
-/// A link replacement tells which version the program wants. Failing that, its runtime hints.
-std::vector<std::string> wanted_sonames(const std::vector<Module>& modules) {
-  std::vector<std::string> sonames;
+using Sonames = std::vector<std::string>;
+
+/// A link replacement tells which version the program wants. Failing that, its runtime hints, and
+/// then any version will do. Within one group, a better folder counts for more than the version.
+std::vector<Sonames> wanted_sonames(const std::vector<Module>& modules) {
+  Sonames sonames;
   for (const Module& module : modules) {
     if (names_part(module.soname, Part::blas)) add_new(sonames, module.soname);
   }
-  if (!sonames.empty()) return sonames;
+  if (!sonames.empty()) return {sonames};
   constexpr std::string_view runtime = "libcudart.so.";
   for (const Module& module : modules) {
     if (module.soname.starts_with(runtime))
       add_new(sonames, "libcublas.so." + module.soname.substr(runtime.size(), 2));
   }
-  for (const char* soname :
-       {"libcublas.so.13", "libcublas.so.12", "libcublas.so.11", "libcublas.so"})
-    add_new(sonames, soname);
-  return sonames;
+  return {sonames, {"libcublas.so.13", "libcublas.so.12", "libcublas.so.11", "libcublas.so"}};
 }
 
 std::vector<std::string> toolkit_folders() {
@@ -92,6 +93,7 @@ Library* load_library(const std::string& path, Part part, std::string& problem) 
 Library* library_linked_by(const std::vector<Module>& modules, const void* code, Part part) {
   const Module* caller = module_holding(modules, code);
   if (caller == nullptr) return nullptr;
+  if (is_real(*caller, part)) return library_of(*caller);
   for (const Module& module : modules) {
     const bool needed = std::ranges::find(caller->needed, module.soname) != caller->needed.end();
     if (needed && is_real(module, part)) return library_of(module);
@@ -114,11 +116,17 @@ std::vector<std::string> candidate_paths(const std::vector<Module>& modules, con
   for (const std::string& folder : toolkit_folders()) add_new(late, folder);
 
   std::vector<std::string> paths;
-  for (const std::string& soname : wanted_sonames(modules)) {
-    const std::string file = '/' + soname;
-    for (const std::string& folder : folders) add_new(paths, folder + file);
-    for (const std::string& path : cached_libraries(soname)) add_new(paths, path);
-    for (const std::string& folder : late) add_new(paths, folder + file);
+  const auto look_in = [&paths](const std::vector<std::string>& places, const Sonames& sonames) {
+    for (const std::string& folder : places) {
+      for (const std::string& soname : sonames) add_new(paths, format("{}/{}", folder, soname));
+    }
+  };
+  for (const Sonames& sonames : wanted_sonames(modules)) {
+    look_in(folders, sonames);
+    for (const std::string& soname : sonames) {
+      for (const std::string& path : cached_libraries(soname)) add_new(paths, path);
+    }
+    look_in(late, sonames);
   }
   return paths;
 }

@@ -31,7 +31,7 @@ Library* library_of(const Module& module);
 /// Loads a file. If it is not that part of cuBLAS, returns null and says why in `problem`.
 Library* load_library(const std::string& path, Part part, std::string& problem);
 
-/// The loaded copy that code at this address was linked against, if there is one.
+/// The loaded copy that code at this address was linked against, or is part of, if there is one.
 Library* library_linked_by(const std::vector<Module>& modules, const void* code, Part part);
 
 /// Where a libcublas could be, best first.

@@ -15,9 +15,19 @@ namespace {
 struct Route {
   const void* caller;
   Part part;
-  Backend* backend;
+  Library* library;
 };
 thread_local constinit std::array<Route, 32> routes{};
+thread_local constinit const Library* last_blas = nullptr;
+
+/// A tail call leaves no trace of the module that made it. So a handle's maker counts for more
+/// than the return address, and one inside the shim stands for the libcublas that it just called.
+const void* origin_of(const Call& call, const void* caller) {
+  const bool takes_handle = call.family() != Family::create && call[Role::handle] != 0;
+  if (const Library* maker = takes_handle ? Library::maker_of(call[Role::handle]) : nullptr)
+    return maker->code();
+  return last_blas != nullptr && own_code().contains(caller) ? last_blas->code() : caller;
+}
 
 std::size_t index_of(Part part) { return static_cast<std::size_t>(part); }
 
@@ -30,18 +40,21 @@ Router::Router(const Options& options)
   for (auto& usual : usual_) usual = &host_backend();
 }
 
-Backend& Router::choose(Part part, const void* caller) {
+Backend& Router::choose(const Call& call, const void* caller) {
+  const Part part = part_of(*call.routine);
   notice_new_modules();
   Library* usual = usual_library(part, caller);
   if (usual == nullptr) return missing_;
   if (!has_several_copies()) return *usual;
 
+  caller = origin_of(call, caller);
   Route& route = routes[reinterpret_cast<std::uintptr_t>(caller) % 31];
   if (route.caller != caller || route.part != part) {
     Library* linked = library_linked_by(loaded_modules(), caller, part);
     route = {caller, part, linked != nullptr ? linked : usual};
   }
-  return *route.backend;
+  if (part == Part::blas) last_blas = route.library;
+  return *route.library;
 }
 
 Library* Router::usual_library(Part part, const void* caller) {

@@ -13,12 +13,12 @@ class Router {
  public:
   explicit Router(const Options& options);
 
-  Backend& backend_for(const Routine& routine, const void* caller) {
+  Backend& backend_for(const Call& call, const void* caller) {
     Backend* usual =
-        usual_[static_cast<std::size_t>(part_of(routine))].load(std::memory_order_acquire);
+        usual_[static_cast<std::size_t>(part_of(*call.routine))].load(std::memory_order_acquire);
     if (usual != nullptr && !has_several_copies()) [[likely]]
       return *usual;
-    return choose(part_of(routine), caller);
+    return choose(call, caller);
   }
 
   /// The library that calls go to when their caller was linked to none, loaded now if need be.
@@ -41,7 +41,7 @@ class Router {
   }
 
  private:
-  Backend& choose(Part part, const void* caller);
+  Backend& choose(const Call& call, const void* caller);
   Library* search(Part part, const void* caller);
   Library* search_disk(const std::vector<Module>& modules, const void* caller);
 

@@ -26,6 +26,8 @@ ino_t inode_of(int descriptor) {
 
 }  // namespace
 
+LineWriter::LineWriter() : inode_(inode_of(descriptor_)) {}
+
 LineWriter::LineWriter(std::string purpose, std::string pattern)
     : purpose_(std::move(purpose)), pattern_(std::move(pattern)), descriptor_(-1) {
   open();
@@ -49,6 +51,9 @@ void LineWriter::put(std::string_view bytes) {
   if (failed_) return;
   // A program may close descriptors that it does not own, and then reuse their numbers.
   if (!pattern_.empty() && inode_of(descriptor_) != inode_) open();
+  // A redirected standard error is followed. One that closes on exec is a file of the program's.
+  if (pattern_.empty() && fcntl(descriptor_, F_GETFD) > 0 && inode_of(descriptor_) != inode_)
+    return;
   if (const int error = failed_ ? 0 : write_fully(descriptor_, bytes)) give_up(error);
 }
 

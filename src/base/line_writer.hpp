@@ -15,7 +15,7 @@ namespace shim {
 class LineWriter {
  public:
   /// Standard error.
-  LineWriter() = default;
+  LineWriter();
 
   /// Appends to a file, whose name may hold %p, %h and %r. A failure costs one message.
   LineWriter(std::string purpose, std::string pattern);

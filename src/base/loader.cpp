@@ -9,6 +9,10 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 
+// NOLINTBEGIN(bugprone-reserved-identifier,modernize-avoid-c-arrays): the linker defines these
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
+// NOLINTEND(bugprone-reserved-identifier,modernize-avoid-c-arrays)
+
 namespace shim {
 namespace {
 
@@ -49,6 +53,11 @@ void* find_symbol(void* handle, const char* name) {
   void* address = libc_dlsym()(handle, name);
   if (address == nullptr) dlerror();
   return address;
+}
+
+AddressRange own_code() {
+  return {reinterpret_cast<std::uintptr_t>(__ehdr_start),
+          reinterpret_cast<std::uintptr_t>(__etext)};
 }
 
 std::vector<Module> loaded_modules() {

@@ -29,6 +29,9 @@ struct AddressRange {
   }
 };
 
+/// The code of the module that this function is in.
+AddressRange own_code();
+
 struct Module {
   std::string path;  // empty for the program itself
   std::string soname;

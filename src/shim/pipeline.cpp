@@ -123,7 +123,7 @@ void dispatch(Call& call, const void* caller) {
   guarded([&] {
     process = &the_process.get();
     if (call.family() == Family::create) notice_new_copies(process->router);
-    backend = &process->router.backend_for(*call.routine, caller);
+    backend = &process->router.backend_for(call, caller);
   });
   if (backend == nullptr) [[unlikely]]
     return MissingLibrary().refuse(call, Status::alloc_failed);

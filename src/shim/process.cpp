@@ -6,10 +6,6 @@
 #include "base/text.hpp"
 #include "shim/entry.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,modernize-avoid-c-arrays): the linker defines these
-extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
-// NOLINTEND(bugprone-reserved-identifier,modernize-avoid-c-arrays)
-
 namespace shim {
 namespace {
 
@@ -38,9 +34,7 @@ Router& router() {
   return router.get([] { return new Router(options()); });
 }
 
-Process::Process()
-    : own_code{reinterpret_cast<std::uintptr_t>(__ehdr_start),
-               reinterpret_cast<std::uintptr_t>(__etext)} {
+Process::Process() : own_code(shim::own_code()) {
   report_to_run(RunEvent::first_call);
   warn_of_idle_globs(options.filter);
   if (options.check != CheckLevel::off) checker.emplace(options);

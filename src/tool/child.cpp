@@ -36,15 +36,21 @@ sigset_t relayed_signals() {
   _exit(write(error_pipe, &error, sizeof error) > 0 ? 127 : 126);
 }
 
+/// The terminal signals the whole job, so the child has had those already. Only a hangup goes to
+/// the leader of the session alone.
+bool is_for_child(const siginfo_t& info, pid_t child) {
+  if (info.si_signo == SIGCHLD) return false;
+  if (info.si_code <= 0) return info.si_pid != child;
+  if (info.si_signo == SIGHUP) return getsid(0) == getpid();
+  return info.si_signo != SIGINT && info.si_signo != SIGQUIT && info.si_signo != SIGWINCH;
+}
+
 int relay_signals_until_exit(pid_t child, const sigset_t& signals) {
   for (;;) {
     int status = 0;
     if (waitpid(child, &status, WNOHANG) == child) return status;
     siginfo_t info{};
-    const int signal = sigwaitinfo(&signals, &info);
-    // The terminal signals the whole job, so the child has had those already.
-    const bool from_a_process = info.si_code <= 0 && info.si_pid != child;
-    if (signal > 0 && signal != SIGCHLD && from_a_process) kill(child, signal);
+    if (sigwaitinfo(&signals, &info) > 0 && is_for_child(info, child)) kill(child, info.si_signo);
   }
 }
 

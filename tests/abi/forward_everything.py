@@ -42,12 +42,23 @@ class Record(ctypes.Structure):
     ]
 
 
+ZEROS = ctypes.create_string_buffer(1 << 20)
+
+
+def make_argument(param, bits):
+    """Random, except that what the shim may follow can be read."""
+    kind = TYPES[param["type"]]
+    if param["type"] == "pointer":
+        return kind(ctypes.addressof(ZEROS) + 16 * bits.randrange(60_000))
+    return kind(2) if param["name"] == "group_count" else kind.from_buffer_copy(bits.randbytes(16))
+
+
 def differences(library, row, routine, bits):
     record = Record.in_dll(library, "record")
     function = library[routine["name"]]
     function.restype = TYPES[routine["result"]]
     function.argtypes = [TYPES[param["type"]] for param in routine["params"]]
-    arguments = [each.from_buffer_copy(bits.randbytes(16)) for each in function.argtypes]
+    arguments = [make_argument(param, bits) for param in routine["params"]]
     record.wanted_row, record.arrivals, record.errno_to_leave = row, 0, 2000 + row
     record.result[:] = bits.randbytes(16)
 

@@ -76,8 +76,9 @@ constexpr bool value_agrees(const Routine& routine, const Param& param) {
 
 template <class Element>
 constexpr bool element_agrees(const Routine& routine, const Param& param) {
-  if (std::is_void_v<Element>) return routine.shape->has(param.typed_by) ||
-      fixed_type(routine.precision, param.element) == DataType::none;
+  if (std::is_void_v<Element>)
+    return routine.shape->has(param.typed_by) ||
+           fixed_type(routine.precision, param.element) == DataType::none;
   return !routine.shape->has(param.typed_by) &&
          element<Element>() == fixed_type(routine.precision, param.element);
 }
@@ -122,17 +123,39 @@ template <class In, class... Tail>
 using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
                               const void*, In, cudaDataType, int, Tail..., cublasComputeType_t,
                               cublasGemmAlgo_t);
-using Plain = GemmEx<const void*, const void*, cudaDataType, int, const void*, void*, cudaDataType, int>;
+using Plain =
+    GemmEx<const void*, const void*, cudaDataType, int, const void*, void*, cudaDataType, int>;
 using Batched = GemmEx<const void* const*, const void* const*, cudaDataType, int, const void*,
                        void* const*, cudaDataType, int, int>;
 using Strided = GemmEx<const void*, long long, const void*, cudaDataType, int, long long,
                        const void*, void*, cudaDataType, int, long long, int>;
-constexpr bool agrees(const Routine& routine, Plain* declared) { return agrees<>(routine, declared); }
-constexpr bool agrees(const Routine& routine, Batched* declared) { return agrees<>(routine, declared); }
-constexpr bool agrees(const Routine& routine, Strided* declared) { return agrees<>(routine, declared); }
+constexpr bool agrees(const Routine& routine, Plain* declared) {
+  return agrees<>(routine, declared);
+}
+constexpr bool agrees(const Routine& routine, Batched* declared) {
+  return agrees<>(routine, declared);
+}
+constexpr bool agrees(const Routine& routine, Strided* declared) {
+  return agrees<>(routine, declared);
+}
 
-#define ROUTINE(symbol, shape, precision) \
-  static_assert(agrees(shim::shapes::routine_table[static_cast<std::size_t>(shim::RoutineId::symbol)], symbol), #symbol);
+#if CUBLAS_VER_MAJOR * 100 + CUBLAS_VER_MINOR >= 1301
+// The emulation strategy's setter and getter have overloads too, for the runtime's enum.
+constexpr bool agrees(const Routine& routine,
+                      cublasStatus_t (*declared)(cublasHandle_t, cublasEmulationStrategy_t)) {
+  return agrees<>(routine, declared);
+}
+constexpr bool agrees(const Routine& routine,
+                      cublasStatus_t (*declared)(cublasHandle_t, cublasEmulationStrategy_t*)) {
+  return agrees<>(routine, declared);
+}
+#endif
+
+#define ROUTINE(symbol, shape, precision)                                                    \
+  static_assert(                                                                             \
+      agrees(shim::shapes::routine_table[static_cast<std::size_t>(shim::RoutineId::symbol)], \
+             symbol),                                                                        \
+      #symbol);
 #include "api/routines.inc"
 #undef ROUTINE
 

@@ -21,4 +21,6 @@ for name, value in [(TRANSA, OP_T), (EPILOGUE, RELU)]:
 inputs = [None, layout(F16, 16, 8, 32), None, layout(F16, 16, 4, 16)]
 outputs = [None, layout(F32, 8, 4, 8)] * 2
 alpha, beta = byref(c_float(1.5)), byref(c_float(0))
-print(lt.cublasLtMatmul(None, product, alpha, *inputs, beta, *outputs, None, None, c_int64(0), None))
+print(
+    lt.cublasLtMatmul(None, product, alpha, *inputs, beta, *outputs, None, None, c_int64(0), None)
+)

@@ -36,14 +36,15 @@ using Id = shim::RoutineId;
 template <Id Row, class = shim::Signature<Row>>
 struct Recorder;
 
-#define ROUTINE(symbol, shape, precision)                                                       \
-  extern "C" [[gnu::visibility("default")]] shim::Signature<Id::symbol> symbol;                 \
-  template <class Result, class... Params>                                                      \
-  struct Recorder<Id::symbol, Result(Params...)> {                                              \
-    [[gnu::used]] friend Result symbol(Params... all) {                                         \
-      return arrive<Result>(Id::symbol, all...);                                                \
-    }                                                                                           \
-  };                                                                                            \
-  template struct Recorder<Id::symbol>;
+#define ROUTINE(symbol, shape, precision)                                       \
+  extern "C" [[gnu::visibility("default")]] shim::Signature<Id::symbol> symbol; \
+  template <class Result, class... Params>                                      \
+  struct Recorder<Id::symbol, Result(Params...)> {                              \
+    [[gnu::used]] friend Result symbol(Params... all) {                         \
+      return arrive<Result>(Id::symbol, all...);                                \
+    }                                                                           \
+  };                                                                            \
+  template struct Recorder<Id::symbol>;                                         \
+  [[gnu::used]] auto* const instantiated_##symbol = &(symbol);
 #include "api/routines.inc"
 #undef ROUTINE

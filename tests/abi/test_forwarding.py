@@ -10,26 +10,33 @@ from harness.nvidia import installation
 from harness.product import execute
 
 HERE = Path(__file__).parent
-FORWARD = ["--check", "args", "--on-error", "forward"]
+ARGS = ["--check", "args"]
+FORWARD = {"CUBLAS_SHIM_ON_ERROR": "forward"}
 
 
 @pytest.mark.parametrize(
-    "options", [["--check", "off"], ["--check", "off", "--log"], FORWARD, [*FORWARD, "--log"]], ids=" ".join
+    "options",
+    [["--check", "off"], ["--check", "off", "--log"], ARGS, [*ARGS, "--log"]],
+    ids=" ".join,
 )
 def test_every_symbol_is_forwarded_bit_for_bit(shim, options):
     table = execute([shim.program("print_routines")]).stdout
     names = [json.loads(line)["name"] for line in table.splitlines()]
     client = [sys.executable, HERE / "forward_everything.py", shim.build / "tests/lib/recorder"]
-    outcome = shim.run(*client, options=options, input=table)
-    assert (outcome.status, outcome.stdout) == (0, f"{len(names)} routines\n"), outcome.stderr[-999:]
+    outcome = shim.run(*client, options=options, input=table, env=FORWARD)
+    assert (outcome.status, outcome.stdout) == (0, f"{len(names)} routines\n"), outcome.stderr[
+        -999:
+    ]
     assert "no cuBLAS call" not in outcome.stderr
     if "--log" in options:
-        assert re.findall(r"^\[\d+:1\] #\d+ (\w+)\(.* = ", outcome.stderr, re.MULTILINE) == names * 2
+        assert (
+            re.findall(r"^\[\d+:1\] #\d+ (\w+)\(.* = ", outcome.stderr, re.MULTILINE) == names * 2
+        )
 
 
 def test_the_log_shows_what_real_lt_descriptors_hold(shim):
     client = [sys.executable, HERE / "lt_matmul.py", installation(shim).library("cublasLt")]
-    outcome = shim.run(*client, options=[*FORWARD, "--log", "--filter", "LtMatmul"])
+    outcome = shim.run(*client, options=[*ARGS, "--log", "--filter", "LtMatmul"], env=FORWARD)
     assert (outcome.status, outcome.stdout) == (0, execute(client).stdout)
     [line] = [line for line in outcome.stderr.splitlines() if line.startswith("[")]
     for expected in [

@@ -30,7 +30,7 @@ def declarations(nvidia) -> dict[str, list[str]]:
     names = ["cublas_api.h", "cublas.h", "cublasXt.h", "cublasLt.h"]
     text = "".join((nvidia.include / name).read_text() for name in names)
     text = re.sub(r"/\*.*?\*/|//[^\n]*", "", text, flags=re.DOTALL)
-    found = re.findall(r"(?<!return)[\s*](cublas\w+)\(([^(){};]*)\)\s*;", text)
+    found = re.findall(r"(?:CUBLASWINAPI|unsigned)\s+(cublas\w+)\(([^(){};]*)\)\s*;", text)
     return {
         name: [each.strip() for each in params.split(",") if each.strip() not in ("", "void")]
         for name, params in found
@@ -64,7 +64,8 @@ def test_every_public_symbol_is_exported(nvidia, routines, declarations):
     assert len(public) > 500
     assert public - set(routines) == set()
     if nvidia.version == DESCRIBED_VERSION:
-        assert set(routines) == public
+        # The header declares it, but the library leaves it out.
+        assert set(routines) - public <= {"cublasLtDisableCpuInstructionsSetMask"}
 
 
 def test_parameters_have_the_names_in_the_headers(nvidia, routines, declarations):

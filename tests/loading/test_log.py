@@ -22,12 +22,15 @@ def calls(log: str) -> list[str]:
 
 
 def test_arguments_scalars_and_results(launch):
-    code = CALLS + "blas.cublasSetPointerMode_v2(handle, 1); blas.cublasSscal_v2(handle, 3, two, x, 1)"
+    code = (
+        CALLS + "blas.cublasSetPointerMode_v2(handle, 1); blas.cublasSscal_v2(handle, 3, two, x, 1)"
+    )
     assert calls(launch.python(code).stderr) == [
         "cublasCreate_v2(handle=@) = CUBLAS_STATUS_SUCCESS, handle=@",
         "cublasSscal_v2(handle=@, n=3, alpha=2, x=@, incx=1) = CUBLAS_STATUS_SUCCESS",
         "cublasSasum_v2(handle=@, n=3, x=@, incx=1, result=@) = CUBLAS_STATUS_SUCCESS, result=12",
-        "cublasSetPointerMode_v2(handle=@, mode=CUBLAS_POINTER_MODE_DEVICE) = CUBLAS_STATUS_SUCCESS",
+        "cublasSetPointerMode_v2(handle=@, mode=CUBLAS_POINTER_MODE_DEVICE)"
+        " = CUBLAS_STATUS_SUCCESS",
         "cublasSscal_v2(handle=@, n=3, alpha=@, x=@, incx=1) = CUBLAS_STATUS_SUCCESS",
     ]
 
@@ -122,7 +125,9 @@ if child: os.wait()
 def test_a_call_that_crashes_is_shown(launch):
     outcome = launch.python("blas.cublasSasum_v2(new_handle(blas), 13, x, 1, byref(c_float()))")
     assert outcome.status == -signal.SIGSEGV
-    assert re.search(r"#2 cublasSasum_v2\(handle=\w+, n=13, [^()]*\)$", outcome.stderr, re.MULTILINE)
+    assert re.search(
+        r"#2 cublasSasum_v2\(handle=\w+, n=13, [^()]*\)$", outcome.stderr, re.MULTILINE
+    )
 
 
 @pytest.mark.parametrize("harm", ["os.close(2)", "r, w = os.pipe(); os.dup2(w, 2); os.close(r)"])

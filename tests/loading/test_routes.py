@@ -44,7 +44,9 @@ def test_dlopen_and_dlsym(launch, cublas, by, tmp_path):
 
 def test_link_replacement_for_a_built_program(shim, preload, cublas):
     program = shim.program(f"linked_to_{major_of(cublas)}")
-    outcome = execute([program], LOG | {"LD_LIBRARY_PATH": f"{shim.replacement_dir}:{cublas.parent}"})
+    outcome = execute(
+        [program], LOG | {"LD_LIBRARY_PATH": f"{shim.replacement_dir}:{cublas.parent}"}
+    )
     assert outcome.stdout == execute([program], {"LD_LIBRARY_PATH": cublas.parent}).stdout
     assert preload.logged(outcome) == CLIENT_CALLS
 
