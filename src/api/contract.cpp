@@ -289,18 +289,26 @@ void lt_matmul(Terms& t) {
 }  // namespace
 }  // namespace contracts
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the footprints in use are written
-Contract::Contract(const Call& call) : call_(call) {
-  if (call.is_grouped()) return;
-  Terms terms(call, *this);
-  switch (call.family()) {  // NOLINTBEGIN(bugprone-branch-clone)
-#define FAMILY(name, contract)  \
-  case Family::name:            \
-    contracts::contract(terms); \
-    break;
+namespace {
+
+/// Flattened, so that a contract's roles become constants and its terms stay in registers.
+template <void (*State)(Terms&)>
+[[gnu::flatten]] void draw_up(const Call& call, Contract& contract) {
+  Terms terms(call, contract);
+  State(terms);
+}
+
+constexpr std::array by_family{
+#define FAMILY(name, contract) &draw_up<contracts::contract>,
 #include "api/families.inc"
 #undef FAMILY
-  }  // NOLINTEND(bugprone-branch-clone)
+};
+
+}  // namespace
+
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the footprints in use are written
+Contract::Contract(const Call& call) : call_(call) {
+  if (!call.is_grouped()) by_family[static_cast<std::size_t>(call.family())](call, *this);
 }
 
 const Footprint* Contract::find(Role role) const {

@@ -13,7 +13,8 @@ class Terms {
         n(of[Role::n]),
         k(of[Role::k]),
         contract_(into),
-        batches_(of.batches()) {}
+        batches_(of.batches()),
+        place_(of.shape->api == Api::xt ? Place::anywhere : Place::device) {}
 
   const Call& call;
   const std::int64_t m, n, k;
@@ -24,8 +25,8 @@ class Terms {
 
   /// A matrix that is rows x cols after the operation that `trans` names.
   Footprint& operated(Role role, Role trans, std::int64_t rows, std::int64_t cols) {
-    return call.transposed(trans) ? matrix(role, Access::read, cols, rows)
-                                  : matrix(role, Access::read, rows, cols);
+    if (call.transposed(trans)) std::swap(rows, cols);
+    return matrix(role, Access::read, rows, cols);
   }
 
   Footprint& vector(Role role, Access access, std::int64_t length) {
@@ -55,7 +56,7 @@ class Terms {
   /// For a routine that returns at once: it touches nothing.
   void return_early_if(bool condition) {
     if (!condition) return;
-    for (std::size_t i = 0; i < contract_.count_; ++i)
+    for (std::size_t i = 0; i < count_; ++i)
       contract_.footprints_[i].access = Access::none;
   }
 
@@ -69,18 +70,30 @@ class Terms {
   Footprint& add(Role role, Access access, Storage storage, std::int64_t rows, std::int64_t cols,
                  std::int64_t ld) {
     const bool indirect = call.shape->param(role).kind == Kind::operand_array;
-    const Place place = call.shape->api == Api::xt ? Place::anywhere : Place::device;
-    return contract_.footprints_[contract_.count_++] = {role,           access,
-                                                        storage,        place,
-                                                        Role::none,     indirect,
-                                                        false,          rows,
-                                                        cols,           ld,
-                                                        Footprint::all, Footprint::all,
-                                                        batches_,       call[stride_role(role)]};
+    const std::int64_t stride = call[stride_role(role)];
+    contract_.count_ = ++count_;
+    return contract_.footprints_[count_ - 1] = {
+        .role = role,
+        .access = access,
+        .storage = storage,
+        .place = place_,
+        .read_unless_zero = Role::none,
+        .indirect = indirect,
+        .optional = false,
+        .rows = rows,
+        .cols = cols,
+        .ld = ld,
+        .below = Footprint::all,
+        .above = Footprint::all,
+        .batches = batches_,
+        .stride = stride,
+    };
   }
 
   Contract& contract_;
   std::int64_t batches_;
+  Place place_;
+  std::size_t count_ = 0;  // a copy that the compiler can follow, so that indexes are constants
 };
 
 }  // namespace shim
