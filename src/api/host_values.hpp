@@ -20,8 +20,8 @@ ScalarSides scalar_sides(const Call& call, PointerMode mode);
 
 class HostValues {
  public:
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init,modernize-use-equals-default): no
-  // clearing
+  // The buffers are left uncleared, for speed.
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init,modernize-use-equals-default)
   HostValues() {}
 
   /// Copies what the routine is about to read. A pointer that cannot be read is left out.

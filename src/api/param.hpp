@@ -110,7 +110,9 @@ struct Param {
   [[nodiscard]] constexpr int scalar_count() const { return role == Role::param ? 5 : 1; }
 
   [[nodiscard]] constexpr Param named(const char* text) const {
-    return with(&Param::name, Name<24>(text));
+    Param copy = *this;
+    copy.name = text;
+    return copy;
   }
   template <class Field>
   [[nodiscard]] constexpr Param with(Field Param::*field, Field value) const {

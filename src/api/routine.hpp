@@ -26,10 +26,10 @@ struct Precision {
 };
 
 struct Routine {
-  RoutineId id;
+  RoutineId id{};
   Name<53> name;
   Precision precision;
-  const Shape* shape;
+  const Shape* shape = nullptr;
 
   [[nodiscard]] constexpr std::size_t index() const { return static_cast<std::size_t>(id); }
 

@@ -108,9 +108,10 @@ std::vector<std::string> candidate_paths(const std::vector<Module>& modules, con
     for (const std::string& folder : search_folders(*module)) add_new(folders, folder);
   }
   // The loader reads its cache after the folders that were asked for, and before the system's.
-  const auto system = std::ranges::stable_partition(folders, [](const std::string& folder) {
-                        return !folder.starts_with("/lib") && !folder.starts_with("/usr/lib");
-                      }).begin();
+  const auto system =
+      std::stable_partition(folders.begin(), folders.end(), [](const std::string& folder) {
+        return !folder.starts_with("/lib") && !folder.starts_with("/usr/lib");
+      });
   std::vector<std::string> late(system, folders.end());
   folders.erase(system, folders.end());
   for (const std::string& folder : toolkit_folders()) add_new(late, folder);

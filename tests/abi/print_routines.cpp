@@ -22,7 +22,8 @@ bool is_written(const Routine& routine, const Param& param, Word flag) {
   for (std::size_t at = 0; at < routine.shape->count; ++at) {
     const Param& each = routine.shape->all[at];
     call.args[at] = each.kind == Kind::choice ? flag : 4;
-    if (each.width == Width::character) call.args[at] = flag_letters(each.enumeration)[flag];
+    if (each.width == Width::character)
+      call.args[at] = static_cast<unsigned char>(flag_letters(each.enumeration)[flag]);
   }
   const Contract contract(call);
   const Footprint* footprint = contract.find(param.role);

@@ -36,6 +36,8 @@ using Id = shim::RoutineId;
 template <Id Row, class = shim::Signature<Row>>
 struct Recorder;
 
+// Taking a friend's address is what makes the compiler emit it.
+// NOLINTBEGIN(bugprone-macro-parentheses): a declarator
 #define ROUTINE(symbol, shape, precision)                                       \
   extern "C" [[gnu::visibility("default")]] shim::Signature<Id::symbol> symbol; \
   template <class Result, class... Params>                                      \
@@ -46,5 +48,6 @@ struct Recorder;
   };                                                                            \
   template struct Recorder<Id::symbol>;                                         \
   [[gnu::used]] auto* const instantiated_##symbol = &(symbol);
+// NOLINTEND(bugprone-macro-parentheses)
 #include "api/routines.inc"
 #undef ROUTINE

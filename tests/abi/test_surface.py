@@ -70,7 +70,7 @@ def test_every_public_symbol_is_exported(nvidia, routines, declarations):
 
 def test_parameters_have_the_names_in_the_headers(nvidia, routines, declarations):
     if nvidia.version != DESCRIBED_VERSION:
-        pytest.skip("names change between versions")
+        pytest.skip("the table has the names of one version")
     ours = {name: [each["name"] for each in params] for name, params in routines.items()}
     theirs = {
         name: [re.search(r"(\w+)(\[\w*\])?$", text)[1] for text in params]
