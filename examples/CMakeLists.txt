@@ -1,0 +1,1 @@
+shim_add_client_program(conjugate_gradient conjugate_gradient.c)

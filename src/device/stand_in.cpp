@@ -11,7 +11,7 @@ namespace {
 
 const StandIn* find_stand_in() {
   // By soname, because a program may have opened it with RTLD_LOCAL. The handle keeps it loaded.
-  void* library = dlopen("libcublas_shim_cudart.so", RTLD_LAZY | RTLD_NOLOAD);
+  void* library = dlopen(stand_in_library, RTLD_LAZY | RTLD_NOLOAD);
   const StandIn* (*get)() = nullptr;
   return library != nullptr && find_function(library, stand_in_symbol, get) ? get() : nullptr;
 }

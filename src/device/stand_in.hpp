@@ -16,6 +16,8 @@ struct StandIn {
   int (*release)(void* address);
 };
 
+inline constexpr const char* stand_in_library = "libcublas_shim_cudart.so";
+
 /// The stand-in exports `const StandIn* cublasShimStandIn()` under this name.
 inline constexpr const char* stand_in_symbol = "cublasShimStandIn";
 

@@ -4,6 +4,7 @@
 
 #include "base/run_report.hpp"
 #include "base/text.hpp"
+#include "device/wrong_runtime.hpp"
 #include "shim/entry.hpp"
 
 namespace shim {
@@ -37,6 +38,7 @@ Router& router() {
 Process::Process() : own_code(shim::own_code()) {
   report_to_run(RunEvent::first_call);
   warn_of_idle_globs(options.filter);
+  if (options.backend == BackendChoice::host) explain_wrong_runtime();
   if (options.check != CheckLevel::off) checker.emplace(options);
   if (options.logs()) log.emplace(options);
   for (const Routine& routine : routines()) {

@@ -1,8 +1,12 @@
 #include "tool/environment.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "base/text.hpp"
+#include "device/stand_in.hpp"
+#include "device/wrong_runtime.hpp"
 #include "tool/verbs.hpp"
 
 namespace shim::tool {
@@ -11,7 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* shim_file = "libcublas_shim.so";
-constexpr const char* stand_in_file = "libcublas_shim_cudart.so";
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -33,12 +36,22 @@ void preload_lt_beside(const fs::path& library) {
   if (fs::exists(lt)) preload(lt);
 }
 
+/// The file that a command names, found as the shell finds it.
+std::string file_of_command(const std::string& command) {
+  if (command.find('/') != std::string::npos) return command;
+  for (const std::string& folder : split(variable("PATH"), ':')) {
+    const fs::path file = fs::path(folder) / command;
+    if (access(file.c_str(), X_OK) == 0) return file;
+  }
+  return command;
+}
+
 /// The preloaded stand-in wins over a real runtime that an RPATH brings in. The replacement
 /// libraries satisfy the loader where NVIDIA's are not installed.
 void attach_stand_in(const fs::path& folder) {
-  if (!fs::exists(folder / stand_in_file))
-    throw Failure(format("cannot find {} in {}", stand_in_file, printable(folder.string())));
-  preload(folder / stand_in_file);
+  if (!fs::exists(folder / stand_in_library))
+    throw Failure(format("cannot find {} in {}", stand_in_library, printable(folder.string())));
+  preload(folder / stand_in_library);
   search_first(folder / "cublas-shim");
   search_first(folder / "cublas-shim/host");
 }
@@ -75,6 +88,11 @@ void attach_shim(const Options& options) {
   if (options.backend == BackendChoice::host) attach_stand_in(library_folder());
   if (options.backend == BackendChoice::cublas && !options.library.empty())
     preload_lt_beside(options.library);
+}
+
+bool explain_unreached_stand_in(const Options& options, const std::string& command) {
+  return options.backend == BackendChoice::host &&
+         explain_static_runtime(file_of_command(command), command);
 }
 
 }  // namespace shim::tool

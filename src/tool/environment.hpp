@@ -20,4 +20,8 @@ void search_first(const std::filesystem::path& folder);
 /// Arranges for child processes to load the shim, and what these options need beside it.
 void attach_shim(const Options& options);
 
+/// For a program that ended before its first cuBLAS call: if the CPU back end was chosen and a
+/// static CUDA runtime is the likely cause, says so and returns true.
+bool explain_unreached_stand_in(const Options& options, const std::string& command);
+
 }  // namespace shim::tool

@@ -101,7 +101,7 @@ int run(const Flags& flags, const std::vector<std::string>& program) {
   attach_shim(chosen);
   const RunReport report;
   const int wait_status = run_child(program);
-  if (!report.saw(RunEvent::first_call)) {
+  if (!report.saw(RunEvent::first_call) && !explain_unreached_stand_in(chosen, program[0])) {
     say(
         format("{} made no cuBLAS call through the shim. If it does use cuBLAS, it may be linked "
                "statically, be setuid, or clear LD_PRELOAD.",

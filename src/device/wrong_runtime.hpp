@@ -1,0 +1,14 @@
+// The CPU back end needs the stand-in for the CUDA runtime. These say why a program will miss it.
+#pragma once
+
+#include <string>
+
+namespace shim {
+
+/// Says so, and returns true, if a program's file has NVIDIA's runtime linked into it.
+bool explain_static_runtime(const std::string& file, const std::string& name);
+
+/// Says so if this process's CUDA calls go to NVIDIA's runtime, however it is linked.
+void explain_wrong_runtime();
+
+}  // namespace shim

@@ -1,0 +1,2 @@
+shim_add_client_program(documented_program documented.c)
+shim_add_client_program(legacy_program legacy.c)
