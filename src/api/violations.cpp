@@ -27,7 +27,7 @@ constexpr std::uint64_t closed_range(Enumeration enumeration) {
   }
 }
 
-/// These read a leading dimension of 0 as legal, though they refuse a small positive one.
+/// These take a leading dimension of 0 for an empty matrix, where the others ask for at least 1.
 constexpr bool takes_zero_ld(Family family) {
   using enum Family;
   return family == gemv || family == symv || family == hemv || family == getrf || family == getri ||
@@ -60,6 +60,7 @@ class ViolationSearch {
         null_scalar(call_.shape->all[at]);
     });
     if (thorough_ && family_ == Family::gemm && call_.has(Role::compute)) check_gemm_types();
+    if (thorough_ && family_ == Family::getrs) check_empty_batch();
     if (call_.is_grouped()) check_group_arrays();
   }
 
@@ -143,14 +144,13 @@ class ViolationSearch {
   }
 
   void small_leading_dimension(const Footprint& matrix) {
-    Status refusal = Status::invalid_value;
-    if (matrix.ld == 0 && takes_zero_ld(family_)) {
-      if (matrix.cols <= 1 || matrix.empty()) return;  // no second column, so it is never used
-      refusal = Status::success;
-    } else if (matrix.ld > 0 && transfers(family_)) {
-      refusal = Status::mapping_error;
-    }
-    add(Flaw::small_leading_dimension, step_role(matrix.role), refusal, matrix.role);
+    const bool lenient = matrix.ld == 0 && takes_zero_ld(family_);
+    if (lenient && matrix.empty()) return;
+    const bool fails_to_copy = matrix.ld > 0 && transfers(family_);
+    // With no second column it is never used, so it is harmless wherever cuBLAS takes it.
+    add(Flaw::small_leading_dimension, step_role(matrix.role),
+        fails_to_copy ? Status::mapping_error : Status::invalid_value, matrix.role,
+        lenient && matrix.cols <= 1);
   }
 
   void check_in_place(Role input, Role trans) {
@@ -166,6 +166,12 @@ class ViolationSearch {
         writes(param.access) || contract_.has_work() || family_ == Family::rotmg;
     add(Flaw::null_scalar, param.role, Status::invalid_value, Role::none, !surely_used,
         family_ != Family::gemm);
+  }
+
+  /// getrs alone has no quick return for an empty batch, and fails to launch its kernel.
+  void check_empty_batch() {
+    if (call_.batches() == 0 && call_[Role::n] > 0 && call_[Role::k] > 0)
+      add(Flaw::empty_batch, Role::batch, Status::execution_failed, Role::none, true);
   }
 
   void check_gemm_types() {

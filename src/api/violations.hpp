@@ -11,6 +11,7 @@ enum class Flaw : std::uint8_t {
   unreadable_array,
   bad_choice,
   negative_size,
+  empty_batch,
   small_leading_dimension,
   bad_increment,
   bad_element_size,

@@ -134,6 +134,9 @@ Wording word(const Violation& violation, const Call& call, const Contract& contr
                                             call[Role::group_count])};
     case Flaw::bad_choice: return bad_choice(call, role);
     case Flaw::negative_size: return negative_size(call, role);
+    case Flaw::empty_batch:
+      return {RuleId::negative_size, given + ", but this routine needs it to be positive.",
+              "skip the call when the batch is empty."};
     case Flaw::small_leading_dimension:
       return small_leading_dimension(call, *contract.find(violation.operand));
     case Flaw::bad_increment:

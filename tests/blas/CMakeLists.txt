@@ -1,0 +1,1 @@
+add_library(rival_blas MODULE rival_blas.cpp)

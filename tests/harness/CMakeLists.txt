@@ -1,0 +1,2 @@
+add_executable(routine_table routine_table.cpp)
+target_link_libraries(routine_table PRIVATE shim_backend)
