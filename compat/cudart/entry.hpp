@@ -12,8 +12,10 @@
 #define SHIM_CUDART_EXPORT extern "C" __attribute__((visibility("default")))
 
 /// Exports `function` under a second name, such as the one for per-thread default streams.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared
 #define SHIM_CUDART_ALIAS(function, name) \
   SHIM_CUDART_EXPORT decltype(function) name __attribute__((alias(#function)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace shim::cudart {
 
