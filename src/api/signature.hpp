@@ -18,6 +18,9 @@ struct alignas(2 * sizeof(Real)) ComplexValue {
   Real real, imaginary;
 };
 
+// This also completes the types, which clang wants before a C function returns one.
+static_assert(sizeof(ComplexValue<float>) == 8 && sizeof(ComplexValue<double>) == 16);
+
 enum class Machine : std::uint8_t { nothing, character, int32, int64, pointer, f32, f64, c32, c64 };
 
 template <Machine>
@@ -123,7 +126,7 @@ void put_argument(Call& call, std::size_t at, T value) {
 
 template <class T>
 T value_in(const Call::Value& slot) {
-  T value;
+  T value{};
   std::memcpy(&value, &slot, sizeof value);
   return value;
 }

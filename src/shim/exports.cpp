@@ -36,6 +36,7 @@ struct Export;
 
 // A friend that is defined in a class template is the one way to give a C function a parameter
 // list that comes from a type.
+// NOLINTBEGIN(bugprone-macro-parentheses): a declarator
 #define ROUTINE(symbol, shape, precision)                                                    \
   extern "C" [[gnu::visibility("default")]] shim::Signature<shim::RoutineId::symbol> symbol; \
   template <class Result, class... Params>                                                   \
@@ -46,6 +47,7 @@ struct Export;
     }                                                                                        \
   };                                                                                         \
   template struct Export<shim::RoutineId::symbol>;
+// NOLINTEND(bugprone-macro-parentheses)
 #include "api/routines.inc"
 #undef ROUTINE
 
