@@ -20,7 +20,7 @@ constexpr Word runtime_version = 13000;
 
 /// A handle remembers these for its getters. None of them changes what the CPU computes.
 struct Setting {
-  RoutineId set, get;
+  RoutineId set{}, get{};
   Word initial = 0;
 };
 
