@@ -56,8 +56,7 @@ class Terms {
   /// For a routine that returns at once: it touches nothing.
   void return_early_if(bool condition) {
     if (!condition) return;
-    for (std::size_t i = 0; i < count_; ++i)
-      contract_.footprints_[i].access = Access::none;
+    for (std::size_t i = 0; i < count_; ++i) contract_.footprints_[i].access = Access::none;
   }
 
   /// The operations in one problem, counted as if the numbers were real.
@@ -73,21 +72,21 @@ class Terms {
     const std::int64_t stride = call[stride_role(role)];
     contract_.count_ = ++count_;
     return contract_.footprints_[count_ - 1] = {
-        .role = role,
-        .access = access,
-        .storage = storage,
-        .place = place_,
-        .read_unless_zero = Role::none,
-        .indirect = indirect,
-        .optional = false,
-        .rows = rows,
-        .cols = cols,
-        .ld = ld,
-        .below = Footprint::all,
-        .above = Footprint::all,
-        .batches = batches_,
-        .stride = stride,
-    };
+               .role = role,
+               .access = access,
+               .storage = storage,
+               .place = place_,
+               .read_unless_zero = Role::none,
+               .indirect = indirect,
+               .optional = false,
+               .rows = rows,
+               .cols = cols,
+               .ld = ld,
+               .below = Footprint::all,
+               .above = Footprint::all,
+               .batches = batches_,
+               .stride = stride,
+           };
   }
 
   Contract& contract_;
