@@ -67,9 +67,9 @@ struct Call {
   /// An enum argument. A legacy letter reads as the value that it stands for, or as -1.
   template <class Enum = std::int32_t>
   [[nodiscard]] Enum choice(Role role) const {
-    const Word given = (*this)[role];
-    if (shape->api != Api::legacy || !has(role)) return static_cast<Enum>(given);
-    return static_cast<Enum>(flag_of_letter(shape->param(role).enumeration, given));
+    if (shape->api == Api::legacy && has(role)) [[unlikely]]
+      return static_cast<Enum>(letter_choice(role));
+    return static_cast<Enum>((*this)[role]);
   }
   [[nodiscard]] bool transposed(Role role = Role::transa) const {
     return choice<Operation>(role) != Operation::none;
@@ -101,6 +101,7 @@ struct Call {
 
  private:
   [[nodiscard]] DataType derived_type(Role role) const;
+  [[nodiscard]] std::int32_t letter_choice(Role role) const;
 };
 
 /// Whatever carries a call out: real cuBLAS or the CPU back end.

@@ -78,7 +78,10 @@ struct Product {
   }
 
   /// Room for C, which a call with beta = 0 must not read.
-  [[nodiscard]] Numbers unwritten() const { return Numbers(c.size(), NAN); }
+  [[nodiscard]] Numbers unwritten() const {
+    Numbers room(c.size(), NAN);
+    return room;
+  }
 
   int batches;
   Numbers a, b, c;
