@@ -1,26 +1,30 @@
-# A library whose symbols a client does not name is dropped from its link, so that the clients which
-# open cuBLAS themselves have no other way to it.
-add_link_options(LINKER:--as-needed)
 link_libraries(${CMAKE_DL_LIBS})
 
 if(CUDAToolkit_FOUND)
   add_compile_definitions(CUBLAS_SONAME="libcublas.so.${CUDAToolkit_VERSION_MAJOR}")
-  set(cuda_libraries CUDA::cublas CUDA::cudart)
+  set(cublas CUDA::cublas)
+  set(runtime CUDA::cudart)
 else()
   add_compile_definitions(CUBLAS_SONAME="libcublas.so.13")
-  set(cuda_libraries cublas_shim cublas_shim_cudart)
+  set(cublas cublas_shim)
+  set(runtime cublas_shim_cudart)
 endif()
 
-foreach(client rust_cuda dopt kn_cuda_sys cudarc)
-  shim_add_client_program(client_${client} ${client}.cpp)
-endforeach()
+shim_add_client_program(client_rust_cuda rust_cuda.cpp)
+shim_add_client_program(client_kn_cuda_sys kn_cuda_sys.cpp)
 if(CUDAToolkit_FOUND)
   target_link_libraries(client_kn_cuda_sys PRIVATE CUDA::cublasLt)
 endif()
 
-add_executable(client_interpreter interpreter.cpp)
-foreach(module framework_linked framework_opening)
-  add_library(${module} MODULE framework.cpp)
-  target_link_libraries(${module} PRIVATE ${cuda_libraries})
+# These open cuBLAS themselves, and must have no other way to it.
+foreach(client dopt cudarc)
+  add_executable(client_${client} ${client}.cpp)
+  target_link_libraries(client_${client} PRIVATE ${runtime})
 endforeach()
+
+add_executable(client_interpreter interpreter.cpp)
+add_library(framework_linked MODULE framework.cpp)
+target_link_libraries(framework_linked PRIVATE ${cublas} ${runtime})
+add_library(framework_opening MODULE framework.cpp)
+target_link_libraries(framework_opening PRIVATE ${runtime})
 target_compile_definitions(framework_opening PRIVATE OPENS_CUBLAS)
