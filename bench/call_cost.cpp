@@ -23,6 +23,7 @@ std::vector<Configuration> configurations() {
       {"bare-again", {}},  // what this one "adds" is the noise
       {"check-off", {SHIM_COMMAND, "run", "--check", "off", "--"}},
       {"check-args", {SHIM_COMMAND, "run", "--check", "args", "--"}},
+      {"check-memory", {SHIM_COMMAND, "run", "--"}},
   };
 }
 

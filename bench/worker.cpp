@@ -63,11 +63,11 @@ double Worker::time(const Workload& workload) const {
 }
 
 void serve() {
-  std::optional<Session> session;
+  std::optional<Fixture> fixture;
   for (std::size_t row = 0; receive_value(STDIN_FILENO, row);) {
     const Workload& workload = workloads()[row];
-    if (!session) session.emplace(workload.target);
-    send_value(STDIN_FILENO, workload.run(*session, workload.calls));
+    if (!fixture) fixture.emplace(workload.target);
+    send_value(STDIN_FILENO, workload.run(*fixture, workload.calls));
   }
 }
 

@@ -34,40 +34,40 @@ int call(void* library, const char* name, Arguments... arguments) {
 }
 
 /// CPU time leaves out the machine's other load. On a GPU, waiting is part of a call's cost.
-double now(const Session& session) {
+double now(const Fixture& fixture) {
   timespec time{};
-  clock_gettime(session.on_gpu() ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID, &time);
+  clock_gettime(fixture.on_gpu() ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID, &time);
   return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
 }
 
 /// Times calls of one routine. The handle is added in front of the arguments.
 template <class... Arguments>
-double time_calls(const Session& session, int calls, const char* name, Arguments... arguments) {
-  const auto routine = reinterpret_cast<int (*)(void*, Arguments...)>(session.routine(name));
-  void* handle = session.handle();
+double time_calls(const Fixture& fixture, int calls, const char* name, Arguments... arguments) {
+  const auto routine = reinterpret_cast<int (*)(void*, Arguments...)>(fixture.routine(name));
+  void* handle = fixture.handle();
   const auto repeat = [&](int times) {
     for (int i = 0; i < times; ++i) check(routine(handle, arguments...), name);
   };
   repeat(calls / 10 + 1);  // another process has had the caches since the last batch
-  session.wait_for_gpu();
-  const double start = now(session);
+  fixture.wait_for_gpu();
+  const double start = now(fixture);
   repeat(calls);
-  const double elapsed = now(session) - start;
-  session.wait_for_gpu();
+  const double elapsed = now(fixture) - start;
+  fixture.wait_for_gpu();
   return elapsed;
 }
 
 template <int N>
-double saxpy(const Session& session, int calls) {
-  return time_calls(session, calls, "cublasSaxpy_v2", N, &one, session.operand(0), 1,
-                    session.operand(1), 1);
+double saxpy(const Fixture& fixture, int calls) {
+  return time_calls(fixture, calls, "cublasSaxpy_v2", N, &one, fixture.operand(0), 1,
+                    fixture.operand(1), 1);
 }
 
 template <int N>
-double sgemm(const Session& session, int calls) {
+double sgemm(const Fixture& fixture, int calls) {
   static_assert(std::size_t{N} * N <= operand_length);
-  return time_calls(session, calls, "cublasSgemm_v2", 0, 0, N, N, N, &one, session.operand(0), N,
-                    session.operand(1), N, &one, session.operand(2), N);
+  return time_calls(fixture, calls, "cublasSgemm_v2", 0, 0, N, N, N, &one, fixture.operand(0), N,
+                    fixture.operand(1), N, &one, fixture.operand(2), N);
 }
 
 constexpr std::array table{
@@ -80,7 +80,7 @@ constexpr std::array table{
 
 }  // namespace
 
-Session::Session(Target target)
+Fixture::Fixture(Target target)
     : cublas_(open_library(target == Target::gpu ? REAL_CUBLAS : IDLE_CUBLAS)) {
   if (target == Target::gpu) runtime_ = open_library(REAL_CUDART);
   check(call(cublas_, "cublasCreate_v2", &handle_), "cublasCreate");
@@ -95,9 +95,9 @@ Session::Session(Target target)
   }
 }
 
-void* Session::routine(const char* name) const { return find(cublas_, name); }
+void* Fixture::routine(const char* name) const { return find(cublas_, name); }
 
-void Session::wait_for_gpu() const {
+void Fixture::wait_for_gpu() const {
   if (on_gpu()) check(call(runtime_, "cudaDeviceSynchronize"), "cudaDeviceSynchronize");
 }
 

@@ -12,9 +12,9 @@ namespace bench {
 enum class Target : std::uint8_t { idle, gpu };
 
 /// An open library, a handle, and memory for operands.
-class Session {
+class Fixture {
  public:
-  explicit Session(Target target);
+  explicit Fixture(Target target);
 
   [[nodiscard]] void* routine(const char* name) const;
   [[nodiscard]] void* handle() const { return handle_; }
@@ -37,7 +37,7 @@ struct Workload {
   Target target;
   int calls;  // in one batch: about a millisecond's worth, and too few to fill the GPU's queue
   /// Makes the calls, and returns the nanoseconds that they took.
-  double (*run)(const Session& session, int calls);
+  double (*run)(const Fixture& fixture, int calls);
 };
 
 std::span<const Workload> workloads();

@@ -11,6 +11,21 @@ endfunction()
 shim_require_header(FMT_INCLUDE_DIR fmt/format.h libfmt-dev)
 shim_require_header(CLI11_INCLUDE_DIR CLI/CLI.hpp libcli11-dev)
 
+# libbacktrace comes with GCC, in GCC's own folders. Its header is copied out of there, because
+# Clang cannot use the other headers in that folder.
+find_program(GCC_PROGRAM gcc)
+execute_process(COMMAND "${GCC_PROGRAM}" -print-file-name= OUTPUT_VARIABLE gcc_folder
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_file(BACKTRACE_HEADER backtrace.h HINTS "${gcc_folder}/include")
+find_library(BACKTRACE_LIBRARY libbacktrace.a HINTS "${gcc_folder}")
+if(NOT BACKTRACE_HEADER OR NOT BACKTRACE_LIBRARY)
+  message(FATAL_ERROR "Cannot find libbacktrace. On Debian and Ubuntu, it comes with g++.")
+endif()
+configure_file("${BACKTRACE_HEADER}" "${PROJECT_BINARY_DIR}/third-party/backtrace.h" COPYONLY)
+add_library(shim_backtrace INTERFACE)
+target_include_directories(shim_backtrace SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/third-party")
+target_link_libraries(shim_backtrace INTERFACE "${BACKTRACE_LIBRARY}")
+
 # Only tests, benchmarks and examples use the toolkit.
 if(CUBLAS_SHIM_TESTS AND CUBLAS_SHIM_USE_TOOLKIT)
   find_package(CUDAToolkit QUIET)

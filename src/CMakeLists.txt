@@ -1,4 +1,4 @@
-shim_add_component(base ${CMAKE_DL_LIBS})
+shim_add_component(base shim_backtrace ${CMAKE_DL_LIBS})
 shim_add_component(api shim_base)
 shim_add_component(device shim_base)
 shim_add_component(check shim_api shim_device)
@@ -11,6 +11,9 @@ target_include_directories(cublas_shim INTERFACE "${PROJECT_SOURCE_DIR}/include"
 shim_make_guest(cublas_shim "${CMAKE_CURRENT_SOURCE_DIR}/shim/exports.map")
 set_source_files_properties(base/libc_dlsym.cpp shim/dlsym_hook.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-lto")
+
+set_source_files_properties(shim/exports.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:Clang>:-Wno-return-type-c-linkage>")
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 add_executable(cublas-shim ${tool_sources})

@@ -49,6 +49,9 @@ struct Call {
   Word returned = 0;             // the function's value, where that is a number or a text
   const LtMatmul* lt = nullptr;  // what the descriptors of a cublasLtMatmul hold
 
+  /// Of a legacy call: all 64 bits of its first argument, which may be a handle passed by mistake.
+  Word first_register = 0;
+
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing costs more than a whole check
   explicit Call(const Routine& called) : routine(&called), shape(called.shape) { args.back() = 0; }
 

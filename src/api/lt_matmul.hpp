@@ -38,6 +38,8 @@ struct LtMatmul {
   [[nodiscard]] Word k() const { return transa == 0 ? layout(Role::a).cols : layout(Role::a).rows; }
   [[nodiscard]] DataType type_of(Role role) const;
   [[nodiscard]] bool adds_bias() const;
+  [[nodiscard]] bool scales_by_vector() const { return pointer_mode >= 2; }
+  [[nodiscard]] bool ignores_beta() const { return pointer_mode == 3; }
 };
 
 /// Asks cuBLASLt what the call's descriptors hold. False if it does not know one of them.

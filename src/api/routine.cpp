@@ -39,6 +39,16 @@ const Routine* find_routine(std::string_view symbol) {
   return nullptr;
 }
 
+std::string check_routine_glob(const std::string& glob) {
+  std::vector<std::string> names;
+  for (const Routine& each : routines()) {
+    if (each.matches(glob)) return {};
+    names.push_back(each.source_name());
+  }
+  return format("'{}' matches no routine; did you mean '{}'?", printable(glob),
+                nearest(glob.starts_with("cublas") ? glob : "cublas" + glob, names));
+}
+
 bool selected_by(std::string_view globs, const Routine& routine) {
   bool any_wanted = false;
   bool wanted = false;

@@ -44,6 +44,9 @@ std::span<const Routine, routine_count> routines();
 const Routine& routine(RoutineId id);
 const Routine* find_routine(std::string_view symbol);
 
+/// Nothing if a glob matches some routine, and otherwise a message that names the nearest.
+std::string check_routine_glob(const std::string& glob);
+
 /// Whether comma-separated globs select a routine. A glob after `!` excludes.
 bool selected_by(std::string_view globs, const Routine& routine);
 

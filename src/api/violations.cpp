@@ -46,7 +46,7 @@ class ViolationSearch {
         thorough_(thorough) {}
 
   // In cuBLAS's own order, so that the first refusal is the status that it returns.
-  void run() {
+  [[gnu::always_inline]] void run() {
     if (call_[Role::handle] == 0 && call_.has(Role::handle)) null_handle();
     const std::size_t before_geometry = found_.count_;
     for_each_position(call_.shape->choices, [this](std::size_t at) { check_choice(at); });
@@ -56,7 +56,7 @@ class ViolationSearch {
     // A bad flag or size makes nonsense of the operands' shapes.
     if (found_.count_ == before_geometry && !is_level1(family_)) check_geometry();
     for_each_position(call_.shape->scalars, [this](std::size_t at) {
-      if (call_.shape->all[at].width == Width::pointer && call_.args[at] == 0)
+      if (call_.args[at] == 0 && call_.shape->all[at].width == Width::pointer)
         null_scalar(call_.shape->all[at]);
     });
     if (thorough_ && family_ == Family::gemm && call_.has(Role::compute)) check_gemm_types();
@@ -65,7 +65,7 @@ class ViolationSearch {
   }
 
  private:
-  void add(Flaw flaw, Role role, Status refusal, Role operand = Role::none, bool doubtful = false,
+  [[gnu::cold]] void add(Flaw flaw, Role role, Status refusal, Role operand = Role::none, bool doubtful = false,
            bool crashes = false) {
     // The measurements behind these rules cover neither cuBLASLt nor cuBLASXt.
     doubtful = doubtful || call_.shape->api == Api::lt || call_.shape->api == Api::xt;
@@ -75,7 +75,7 @@ class ViolationSearch {
     found_.list_[found_.count_++] = {flaw, role, operand, refusal, crashes, doubtful};
   }
 
-  void null_handle() {
+  [[gnu::cold]] void null_handle() {
     if (family_ == Family::query) return;
     if (family_ == Family::create)
       return add(Flaw::null_handle, Role::handle, Status::invalid_value, Role::none, true);
@@ -83,7 +83,7 @@ class ViolationSearch {
         family_ == Family::gemv && call_.has(Role::batch));
   }
 
-  void check_choice(std::size_t at) {
+  [[gnu::always_inline]] void check_choice(std::size_t at) {
     const Param& param = call_.shape->all[at];
     const Word given = call_.args[at];
     const std::uint64_t range = closed_range(param.enumeration);
@@ -104,7 +104,7 @@ class ViolationSearch {
     }
   }
 
-  void negative_size(Role role) {
+  [[gnu::cold]] void negative_size(Role role) {
     Status refusal = Status::invalid_value;
     if (role == Role::batch) {
       if (family_ == Family::gemv || family_ == Family::getrs) refusal = Status::execution_failed;
@@ -116,7 +116,7 @@ class ViolationSearch {
     add(Flaw::negative_size, role, refusal);
   }
 
-  void check_geometry() {
+  [[gnu::always_inline]] void check_geometry() {
     if (call_.has(Role::element_size) && call_[Role::element_size] <= 0) {
       add(Flaw::bad_element_size, Role::element_size, Status::invalid_value);
     }
@@ -143,7 +143,7 @@ class ViolationSearch {
       add(Flaw::bad_increment, increment, Status::success, vector.role);
   }
 
-  void small_leading_dimension(const Footprint& matrix) {
+  [[gnu::cold]] void small_leading_dimension(const Footprint& matrix) {
     const bool lenient = matrix.ld == 0 && takes_zero_ld(family_);
     if (lenient && matrix.empty()) return;
     const bool fails_to_copy = matrix.ld > 0 && transfers(family_);
@@ -161,7 +161,7 @@ class ViolationSearch {
     }
   }
 
-  void null_scalar(const Param& param) {
+  [[gnu::cold]] void null_scalar(const Param& param) {
     const bool surely_used =
         writes(param.access) || contract_.has_work() || family_ == Family::rotmg;
     add(Flaw::null_scalar, param.role, Status::invalid_value, Role::none, !surely_used,
@@ -174,12 +174,12 @@ class ViolationSearch {
       add(Flaw::empty_batch, Role::batch, Status::execution_failed, Role::none, true);
   }
 
-  void check_gemm_types() {
+  [[gnu::cold]] void check_gemm_types() {
     if (GemmTypes::of(call_).supported()) return;
     add(Flaw::unsupported_types, Role::compute, Status::not_supported, Role::none, true);
   }
 
-  void check_group_arrays() {
+  [[gnu::cold]] void check_group_arrays() {
     Groups groups(call_);
     while (groups.next() != nullptr) {
     }

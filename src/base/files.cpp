@@ -49,6 +49,13 @@ std::string host_name() {
   return name.data();
 }
 
+std::string program_path() {
+  std::array<char, 4096> path{};
+  const ssize_t length = readlink("/proc/self/exe", path.data(), path.size());
+  return length > 0 ? std::string(path.data(), static_cast<std::size_t>(length))
+                    : program_invocation_name;
+}
+
 std::optional<int> process_rank() {
   // Launchers nest: the innermost one comes first.
   for (const char* variable :

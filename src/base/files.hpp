@@ -12,6 +12,9 @@ std::string expand_file_name(std::string_view pattern);
 
 std::string host_name();
 
+/// The file that this process runs.
+std::string program_path();
+
 /// The rank that Open MPI, MPICH, torchrun or Slurm gave this process, if one did.
 std::optional<int> process_rank();
 

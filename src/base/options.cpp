@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <type_traits>
 
 #include "base/lazy.hpp"
@@ -31,6 +32,14 @@ std::string store(const Option& option, std::string_view value, Options& into) {
   if constexpr (std::is_same_v<Type, std::string>) {
     into.*Field = value;
     return {};
+  } else if constexpr (std::is_same_v<Type, std::uint8_t>) {
+    const std::string_view digits = trimmed(value);
+    Type number = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+    if (error != std::errc{} || end != digits.end())
+      return format("'{}' is not a number from 0 to 255", printable(value));
+    into.*Field = number;
+    return {};
   } else {
     constexpr bool is_flag = std::is_same_v<Type, bool>;
     std::size_t index = 0;
@@ -49,8 +58,18 @@ constexpr std::array table{
            store<&Options::backend>},
     Option{"library", input_path, "PATH", "Forward to this libcublas instead of the program's own",
            store<&Options::library>},
-    Option{"check", choice, "off|args", "How much to check; the default is args",
+    Option{"pointer-mode", choice, "program|auto",
+           "With auto, set each call's pointer mode from where its scalars are",
+           store<&Options::pointer_mode>},
+    Option{"check", choice, "off|args|memory|deep", "How much to check; the default is memory",
            store<&Options::check>},
+    Option{"on-error", choice, "auto|refuse|forward|abort",
+           "What an error finding leads to; auto refuses only what would crash",
+           store<&Options::on_error>},
+    Option{"error-exitcode", text, "N", "Exit with this status if there was an error finding",
+           store<&Options::error_exitcode>},
+    Option{"suppress", input_path, "FILE", "Silence the findings that this file lists",
+           store<&Options::suppress>},
     Option{"findings", appended_path, "FILE", "Also write findings here, one JSON object a line",
            store<&Options::findings>},
     Option{"log", flag, "", "Write one line for each call to standard error", store<&Options::log>},

@@ -10,13 +10,19 @@ namespace shim {
 
 // Each of these enums lists its values in the order of the option's choices.
 enum class BackendChoice : std::uint8_t { cublas, host };
-enum class CheckLevel : std::uint8_t { off, args };
+enum class CheckLevel : std::uint8_t { off, args, memory, deep };
+enum class OnError : std::uint8_t { automatic, refuse, forward, abort };
+enum class PointerModeChoice : std::uint8_t { program, automatic };
 
 struct Options {
   BackendChoice backend = BackendChoice::cublas;
   std::string library;
-  CheckLevel check = CheckLevel::args;
+  PointerModeChoice pointer_mode = PointerModeChoice::program;
+  CheckLevel check = CheckLevel::memory;
+  OnError on_error = OnError::automatic;
   std::string findings;
+  std::uint8_t error_exitcode = 0;
+  std::string suppress;
   bool log = false;
   std::string log_file;
   std::string filter;

@@ -5,7 +5,7 @@ namespace shim {
 
 inline constexpr const char* run_report_variable = "CUBLAS_SHIM_RUN_REPORT";
 
-enum class RunEvent : char { first_call = 'c' };
+enum class RunEvent : char { first_call = 'c', error = 'e' };
 
 /// Does nothing unless the process is under `run`.
 void report_to_run(RunEvent event);

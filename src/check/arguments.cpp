@@ -163,8 +163,12 @@ Finding explain(const Violation& violation, const Call& call, const Contract& co
   Wording wording = word(violation, call, contract, blamed);
   if (violation.refusal == Status::success)
     wording.message += " cuBLAS lets this pass without an error.";
-  return {wording.rule, std::string(call.name_of(blamed)), wording.message, wording.hint,
-          violation.crashes ? violation.refusal : Status::success};
+  return {wording.rule,
+          std::string(call.name_of(blamed)),
+          wording.message,
+          wording.hint,
+          violation.crashes,
+          violation.refusal == Status::success ? Status::invalid_value : violation.refusal};
 }
 
 std::optional<Finding> explain_refused_types(const Call& call) {

@@ -1,54 +1,147 @@
 #include "check/checker.hpp"
 
+#include <cstdlib>
+
 #include "api/groups.hpp"
 #include "check/arguments.hpp"
+#include "check/batch_rules.hpp"
+#include "check/blame.hpp"
+#include "check/handle_rules.hpp"
+#include "check/operand_rules.hpp"
+#include "check/overlap_rules.hpp"
+#include "check/value_rules.hpp"
 
 namespace shim {
 namespace {
 
-void check_arguments(const Call& call, bool doubtful, std::vector<Finding>& findings) {
-  const Contract contract(call);
-  for (const Violation& violation : Violations(call, contract, doubtful)) {
-    if (violation.doubtful == doubtful) findings.push_back(explain(violation, call, contract));
-  }
+bool has_error_from(std::size_t first, const Inspection& inspection) {
+  return std::ranges::any_of(
+      std::span(inspection.findings).subspan(first),
+      [](const Finding& each) { return rule(each.rule).severity == Severity::error; });
 }
 
-void check_all_arguments(Inspection& inspection, bool doubtful) {
+[[gnu::cold]] void add_violation(Inspection& inspection, const Violation& violation, const Call& call, const Contract& contract) {
+  inspection.add(explain(violation, call, contract));
+}
+
+/// Returns whether the arguments are legal.
+[[gnu::always_inline]] inline bool check_arguments(Inspection& inspection, const Call& call, const Contract& contract, bool doubtful) {
+  const Violations violations(call, contract, doubtful);
+  for (const Violation& violation : violations) {
+    if (violation.doubtful == doubtful) add_violation(inspection, violation, call, contract);
+  }
+  return violations.empty();
+}
+
+/// cuBLASXt spreads its operands over the host and several GPUs, and a transfer's have no type.
+bool may_scan(const Inspection& inspection) {
   const Call& call = inspection.call;
-  check_arguments(call, doubtful, inspection.findings);
-  if (!call.is_grouped() || !inspection.findings.empty()) return;
-  for_each_group(call,
-                 [&](const Call& group) { check_arguments(group, doubtful, inspection.findings); });
+  return inspection.device != nullptr && computes(call.family()) && call.shape->api != Api::xt &&
+         !inspection.is_capturing();
+}
+
+[[gnu::noinline]] void check_deeply(Inspection& inspection, const Call& call,
+                                    const Contract& contract) {
+  const Factors factors = read_factors(inspection, call);
+  const Operands operands(call, contract, factors.alpha, factors.beta);
+  const std::size_t known = inspection.findings.size();
+  check_operands(inspection, call, operands);
+  if (inspection.findings.size() == known) check_overlaps(inspection, call, operands);
+  inspection.scanned = inspection.findings.size() == known && !inspection.faulted_before &&
+                       check_batch_entries(inspection, call, operands) &&
+                       inspection.findings.size() == known;
+  if (inspection.scanned) scan_before(inspection, call, operands);
 }
 
 }  // namespace
 
-bool Checker::concerns(const Routine& routine) {
+bool Checker::concerns(const Routine& routine) const {
   const Shape& shape = *routine.shape;
+  if (level_ >= CheckLevel::memory && shape.api == Api::legacy) return true;
   return shape.has(Role::handle) || shape.sizes != 0 || shape.scalars != 0;
 }
 
+/// `call` is the inspection's, or one group of it.
+void Checker::check_problem(Inspection& inspection, const Call& call) const {
+  const Contract contract(call);
+  if (!check_arguments(inspection, call, contract, false) || level_ < CheckLevel::memory) return;
+  if (call.is_grouped() || !(computes(call.family()) || transfers(call.family()))) return;
+
+  const std::size_t known = inspection.findings.size();
+  const Factors factors = check_scalars(inspection, call, contract);
+  if (level_ == CheckLevel::deep && contract.has_work() && !has_error_from(0, inspection) &&
+      may_scan(inspection)) {
+    return check_deeply(inspection, call, contract);
+  }
+  const Operands operands(call, contract, factors.alpha, factors.beta);
+  check_operands(inspection, call, operands);
+  if (inspection.findings.size() == known || !has_error_from(known, inspection))
+    check_overlaps(inspection, call, operands);
+}
+
 Status Checker::before(Inspection& inspection) {
-  check_all_arguments(inspection, false);
+  const Call& call = inspection.call;
+  if (level_ >= CheckLevel::memory) {
+    if (call.shape->api == Api::legacy) {
+      check_for_stray_handle(inspection);
+    } else if (call.has(Role::handle) && call.family() != Family::create) {
+      check_handle(inspection);
+    }
+    // With the wrong kind of handle, or none, the other arguments are not worth a word.
+    if (!inspection.findings.empty() && inspection.findings.front().fatal) [[unlikely]]
+      return report_from(0, inspection);
+    if (call.has(Role::workspace)) check_workspace(inspection);
+  }
+  check_problem(inspection, call);
+  if (call.is_grouped() && !has_error_from(0, inspection)) [[unlikely]] {
+    for_each_group(call, [&](const Call& group) { check_problem(inspection, group); });
+  }
   return inspection.findings.empty() ? Status::success : report_from(0, inspection);
 }
 
-void Checker::after_failure(Inspection& inspection) {
-  if (!inspection.findings.empty()) return;
-  check_all_arguments(inspection, true);
-  if (inspection.findings.empty() && inspection.call.status == Status::not_supported) {
-    if (auto finding = explain_refused_types(inspection.call))
-      inspection.findings.push_back(*finding);
+void Checker::explain_failure(Inspection& inspection) const {
+  const Call& call = inspection.call;
+  const std::size_t known = inspection.findings.size();
+  const auto check_doubts = [&](const Call& each) {
+    check_arguments(inspection, each, Contract(each), true);
+  };
+  check_doubts(call);
+  if (call.is_grouped() && inspection.findings.size() == known) for_each_group(call, check_doubts);
+  if (inspection.findings.size() == known && level_ >= CheckLevel::memory) assign_blame(inspection);
+  if (inspection.findings.size() == known && call.status == Status::not_supported) {
+    if (auto finding = explain_refused_types(call)) inspection.add(*finding);
   }
-  report_from(0, inspection);
+}
+
+void Checker::check_outcome(Inspection& inspection) {
+  const std::size_t known = inspection.findings.size();
+  if (inspection.call.status != Status::success) {
+    if (!has_error_from(0, inspection)) explain_failure(inspection);
+  } else if (!inspection.scanned) {
+    if (level_ >= CheckLevel::memory) check_handle_habits(inspection);
+  } else if (!has_error_from(0, inspection)) {
+    for_each_group(inspection.call, [&](const Call& each) {
+      const Contract contract(each);
+      if (!contract.has_work() || inspection.findings.size() > known) return;
+      const Factors factors = read_factors(inspection, each);
+      scan_after(inspection, each, Operands(each, contract, factors.alpha, factors.beta));
+    });
+  }
+  if (inspection.findings.size() > known) report_from(known, inspection);
 }
 
 Status Checker::report_from(std::size_t first, const Inspection& inspection) {
   Status refusal = Status::success;
+  bool stop = false;
   for (const Finding& finding : std::span(inspection.findings).subspan(first)) {
-    reporter_.report(inspection, finding);
-    if (refusal == Status::success) refusal = finding.fatal;
+    const bool heeded =
+        reporter_.report(inspection, finding) && rule(finding.rule).severity == Severity::error;
+    const bool refused = on_error_ != OnError::forward &&
+                         (finding.fatal || (heeded && on_error_ == OnError::refuse));
+    if (refused && refusal == Status::success) refusal = finding.refusal;
+    stop = stop || (heeded && on_error_ == OnError::abort);
   }
+  if (stop) std::abort();
   return refusal;
 }
 

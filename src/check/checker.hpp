@@ -1,4 +1,4 @@
-// Runs the rules before and after a call.
+// Runs the rules before and after a call, and decides what a finding leads to.
 #pragma once
 
 #include "check/reporter.hpp"
@@ -7,20 +7,32 @@ namespace shim {
 
 class Checker {
  public:
-  explicit Checker(const Options& options) : reporter_(options) {}
+  explicit Checker(const Options& options)
+      : level_(options.check), on_error_(options.on_error), reporter_(options) {}
 
   /// Whether any rule could apply to a routine.
-  static bool concerns(const Routine& routine);
+  [[nodiscard]] bool concerns(const Routine& routine) const;
 
   /// Reports what is wrong. Returns success, or else the status to refuse the call with.
   Status before(Inspection& inspection);
 
-  /// Reports what only a refusal by the back end confirms.
-  void after_failure(Inspection& inspection);
+  /// Reports what only the call's outcome shows. Not for a call that was refused.
+  void after(Inspection& inspection) {
+    if (inspection.call.status != Status::success || inspection.scanned ||
+        !computes(inspection.call.family()))
+      check_outcome(inspection);
+  }
+
+  Reporter& reporter() { return reporter_; }
 
  private:
+  void check_problem(Inspection& inspection, const Call& call) const;
+  void check_outcome(Inspection& inspection);
+  void explain_failure(Inspection& inspection) const;
   Status report_from(std::size_t first, const Inspection& inspection);
 
+  CheckLevel level_;
+  OnError on_error_;
   Reporter reporter_;
 };
 

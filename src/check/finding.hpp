@@ -10,11 +10,11 @@ namespace shim {
 
 struct Finding {
   RuleId rule;
-  std::string argument;  // as NVIDIA's header names it
+  std::string argument;  // as NVIDIA's header names it; empty if the call as a whole is meant
   std::string message;
   std::string hint = {};
-  /// Not success if the call would crash: the status to refuse it with.
-  Status fatal = Status::success;
+  bool fatal = false;  // the call would crash, or uses memory or a handle that does not exist
+  Status refusal = Status::invalid_value;  // what to return if the call is refused
 };
 
 }  // namespace shim

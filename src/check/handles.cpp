@@ -1,25 +1,107 @@
 #include "check/handles.hpp"
 
 #include "base/cold_lock.hpp"
+#include "base/peek.hpp"
 
 namespace shim {
+namespace {
 
-HandleState& Handles::find_or_add(Word handle) {
-  if (HandleState* known = find(handle)) return *known;
+/// Libraries that lend a workspace to some calls and not to others let cublasSetStream take it
+/// back. That is no mistake, so only a workspace that was never used, or set just once, is missed.
+void discard_workspace(HandleState& state, Word new_stream) {
+  if (state[Setting::workspace].value == 0) return;
+  state[Setting::workspace].value = 0;
+  state.workspace_discarded =
+      state.workspace_unused ||
+      (state.workspaces_set == 1 && state[Setting::stream].value != new_stream);
+}
+
+void note_setting(HandleState& state, Setting setting, const Call& call, const void* caller) {
+  const Word value = call.args[1];
+  if (setting == Setting::stream) discard_workspace(state, value);
+  if (setting == Setting::workspace) {
+    state.workspace_unused = true;
+    state.workspace_discarded = false;
+    state.workspaces_set = state.workspaces_set + 1;
+  }
+  state[setting].value = value;
+  state[setting].set_at = caller;
+  state[setting].thread = thread_state.number;
+}
+
+}  // namespace
+
+std::optional<Setting> setting_of(RoutineId id) {
+  switch (id) {
+    case RoutineId::cublasSetStream_v2: return Setting::stream;
+    case RoutineId::cublasSetPointerMode_v2: return Setting::pointer_mode;
+    case RoutineId::cublasSetMathMode: return Setting::math_mode;
+    case RoutineId::cublasSetAtomicsMode: return Setting::atomics_mode;
+    case RoutineId::cublasSetWorkspace_v2: return Setting::workspace;
+    default: return std::nullopt;
+  }
+}
+
+const HandleState* Handles::find_truncated(Word bits) const {
+  for (const auto& bucket : buckets_) {
+    for (const HandleState* state = bucket; state != nullptr; state = state->next) {
+      if (state->life != Life::destroyed &&
+          static_cast<std::uint32_t>(state->handle) == static_cast<std::uint32_t>(bits))
+        return state;
+    }
+  }
+  return nullptr;
+}
+
+HandleState& Handles::start_life(Word handle, Life life, const void* caller) {
   const ColdLock lock;
-  if (HandleState* known = find(handle)) return *known;
-  std::atomic<HandleState*>& bucket = buckets_[bucket_of(handle)];
-  auto* state = new HandleState{handle, bucket.load()};
-  bucket.store(state, std::memory_order_release);
+  HandleState* state = find(handle);
+  if (state == nullptr) {
+    std::atomic<HandleState*>& bucket = buckets_[bucket_of(handle)];
+    state = new HandleState;
+    state->handle = handle;
+    state->next = bucket;
+    bucket.store(state, std::memory_order_release);
+  }
+  for (SettingState& setting : state->settings) {
+    setting.value = 0;
+    setting.set_at = nullptr;
+    setting.thread = 0;
+  }
+  state->workspace_discarded = false;
+  state->workspaces_set = 0;
+  state->context = nullptr;
+  state->created_at = caller;
+  if (state->life == Life::destroyed) ++live_count_;
+  state->life = life;
   return *state;
 }
 
-void Handles::update(const Call& call) {
-  if (call.status != Status::success) return;
-  if (call.routine->id == RoutineId::cublasCreate_v2) {
-    find_or_add(*call.address<Word>(Role::handle)).pointer_mode = PointerMode::host;
-  } else if (call.routine->id == RoutineId::cublasSetPointerMode_v2) {
-    find_or_add(call[Role::handle]).pointer_mode = call.choice<PointerMode>(Role::value);
+HandleState& Handles::adopt(Word handle) {
+  has_adopted_ = true;
+  return start_life(handle, Life::adopted, nullptr);
+}
+
+void Handles::note_destroy(HandleState& state, const void* caller) {
+  if (state.life == Life::destroyed) return;
+  state.destroyed_at = caller;
+  state.life = Life::destroyed;
+  --live_count_;
+}
+
+void Handles::note_success(const Call& call, const void* caller, Device* device) {
+  if (call.family() == Family::create) {
+    const Word* handle = call.address<Word>(Role::handle);
+    if (handle == nullptr || !is_readable(handle, sizeof *handle)) return;
+    HandleState& state = start_life(*handle, Life::live, caller);
+    if (device == nullptr || call.shape->api != Api::v2) return;
+    const Context context = device->context();
+    state.context = context.handle;
+    state.context_id = context.id;
+  } else if (const std::optional<Setting> setting = setting_of(call.routine->id)) {
+    if (HandleState* state = find(call[Role::handle])) note_setting(*state, *setting, call, caller);
+  } else if (call.routine->id == RoutineId::cublasSetKernelStream) {
+    legacy_stream_ = to_pointer(call[Role::stream]);
   }
 }
 

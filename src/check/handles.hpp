@@ -2,15 +2,62 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "api/call.hpp"
+#include "device/device.hpp"
 
 namespace shim {
 
-struct HandleState {
+/// An atomic that orders nothing, for facts that racing threads may share.
+template <class T>
+class Relaxed {
+ public:
+  operator T() const {
+    return value_.load(std::memory_order_relaxed);
+  }  // NOLINT(google-explicit-constructor)
+  Relaxed& operator=(T value) {
+    value_.store(value, std::memory_order_relaxed);
+    return *this;
+  }
+
+ private:
+  std::atomic<T> value_{};
+};
+
+enum class Setting : std::uint8_t { stream, pointer_mode, math_mode, atomics_mode, workspace };
+inline constexpr std::size_t setting_count = 5;
+
+/// Which setting a routine sets, if any.
+std::optional<Setting> setting_of(RoutineId id);
+
+/// Each setting's default is 0.
+struct SettingState {
+  Relaxed<Word> value;
+  Relaxed<const void*> set_at;  // a return address; null if it was never set
+  Relaxed<std::uint32_t> thread;
+};
+
+enum class Life : std::uint8_t {
+  destroyed,
+  live,
+  adopted /* live, but created out of our sight */
+};
+
+struct alignas(64) HandleState {
   Word handle = 0;
   HandleState* next = nullptr;
-  std::atomic<PointerMode> pointer_mode = PointerMode::host;
+  Relaxed<Life> life;
+  Relaxed<bool> workspace_unused;     // set, and no call has had it yet
+  Relaxed<bool> workspace_discarded;  // by cublasSetStream, in a way that looks unmeant
+  Relaxed<std::uint32_t> workspaces_set;
+  Relaxed<void*> context;
+  Relaxed<std::uint64_t> context_id;
+  std::array<SettingState, setting_count> settings;
+  Relaxed<const void*> created_at, destroyed_at;
+  std::atomic<int> mode_switcher = 0;  // see PointerModeSwitch
+
+  SettingState& operator[](Setting setting) { return settings[static_cast<std::size_t>(setting)]; }
 };
 
 /// A hash table that is read with no lock. Entries stay for good, and serve again when the
@@ -23,8 +70,20 @@ class Handles {
     return state;
   }
 
-  /// Takes note of a call that has returned.
-  void update(const Call& call);
+  /// The live handle whose low 32 bits are these, if there is one.
+  [[nodiscard]] const HandleState* find_truncated(Word bits) const;
+
+  /// Before the real call, since another thread's new handle may get this address at once.
+  void note_destroy(HandleState& state, const void* caller);
+
+  /// After a housekeeping call has succeeded.
+  void note_success(const Call& call, const void* caller, Device* device);
+
+  HandleState& adopt(Word handle);
+
+  [[nodiscard]] bool has_adopted() const { return has_adopted_; }
+  [[nodiscard]] int live_count() const { return live_count_; }
+  [[nodiscard]] Stream legacy_stream() const { return legacy_stream_; }
 
  private:
   static constexpr int bucket_bits = 10;
@@ -32,9 +91,12 @@ class Handles {
   static std::size_t bucket_of(Word handle) {
     return (static_cast<std::uint64_t>(handle) * 0x9e3779b97f4a7c15U) >> (64 - bucket_bits);
   }
-  HandleState& find_or_add(Word handle);
+  HandleState& start_life(Word handle, Life life, const void* caller);
 
   std::array<std::atomic<HandleState*>, 1U << bucket_bits> buckets_{};
+  std::atomic<int> live_count_ = 0;
+  Relaxed<bool> has_adopted_;
+  Relaxed<Stream> legacy_stream_;
 };
 
 }  // namespace shim

@@ -45,3 +45,138 @@ RULE(in_place_layout, error, "in-place-layout",
      "geam works in place only if the input that is also C is not transposed and has C's leading dimension.",
      "cublasSgeam(h, CUBLAS_OP_T, CUBLAS_OP_N, n, n, &one, A, n, &zero, NULL, n, A, n);",
      "cublasSgeam(h, CUBLAS_OP_T, CUBLAS_OP_N, n, n, &one, A, n, &zero, NULL, n, C, n);")
+
+RULE(null_operand, error, "null-operand",
+     "A vector or a matrix that the call reads or writes is NULL. NULL is fine for an operand that an empty size or a zero scalar leaves unread.",
+     "float *y = NULL;\ncublasScopy(h, n, x, 1, y, 1);",
+     "float *y;\ncudaMalloc((void **)&y, n * sizeof *y);\ncublasScopy(h, n, x, 1, y, 1);")
+
+RULE(host_operand, error, "host-operand",
+     "An operand, or a batch's array of pointers, is in ordinary host memory, which this GPU cannot reach. The kernel would fault and take the whole context with it. Device, managed and pinned memory are all fine.",
+     "float *x = malloc(n * sizeof *x);\ncublasSscal(h, n, &two, x, 1);",
+     "float *x;\ncudaMalloc((void **)&x, n * sizeof *x);\ncublasSetVector(n, sizeof *x, host, 1, x, 1);\ncublasSscal(h, n, &two, x, 1);")
+
+RULE(device_operand, error, "device-operand",
+     "An argument that cuBLAS uses on the CPU is in device memory. info is a host int for getrs, geqrf and gels, although it is a device array for getrf, getri and matinv.",
+     "cublasSgeqrfBatched(h, m, n, As, lda, taus, device_info, batches);",
+     "int info;\ncublasSgeqrfBatched(h, m, n, As, lda, taus, &info, batches);")
+
+RULE(dangling_operand, error, "dangling-operand",
+     "An operand or a scalar points to memory that does not exist: it was freed, or never allocated, or the pointer has left its allocation.",
+     "cudaFree(x);\ncublasSaxpy(h, n, &one, x, 1, y, 1);",
+     "cublasSaxpy(h, n, &one, x, 1, y, 1);\ncudaFree(x);")
+
+RULE(unreachable_device, error, "unreachable-device",
+     "An operand is on another GPU than the current one, and there is no peer access to it.",
+     "cudaSetDevice(1);\ncudaMalloc((void **)&x, bytes);\ncudaSetDevice(0);\ncublasSscal(h, n, &two, x, 1);",
+     "cudaSetDevice(0);\ncudaDeviceEnablePeerAccess(1, 0);\ncublasSscal(h, n, &two, x, 1);")
+
+RULE(misaligned_operand, error, "misaligned-operand",
+     "An operand's address is not a multiple of the size of its elements, so the kernel would fault. Usually an offset was added in bytes instead of elements.",
+     "cublasDscal(h, n, &two, (double *)((char *)x + 4), 1);",
+     "cublasDscal(h, n, &two, x + 4, 1);")
+
+RULE(operand_out_of_bounds, error, "operand-out-of-bounds",
+     "An operand runs past an end of its allocation. A matrix ends at ld * (cols - 1) + rows elements, and a vector at 1 + (n - 1) * |inc|. A caching allocator, such as PyTorch's, hides overruns that stay inside its pool.",
+     "cudaMalloc((void **)&C, m * k * sizeof *C);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, m);",
+     "cudaMalloc((void **)&C, m * n * sizeof *C);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, m);")
+
+RULE(transfer_direction, error, "transfer-direction",
+     "The end of a transfer that must be on the device is in host memory. The source always comes first: Set copies host to device, and Get copies device to host.",
+     "cublasGetMatrix(m, n, sizeof(float), host, m, device, m);",
+     "cublasGetMatrix(m, n, sizeof(float), device, m, host, m);")
+
+RULE(operand_overlap, error, "operand-overlap",
+     "An output shares an element with another operand, so the result depends on the order in which the GPU works. geam, dgmm, trmm, cublasLtMatmul and level 1 may work in place if both operands have the same address and layout.",
+     "cublasSgemm(h, ta, tb, n, n, n, &one, A, n, B, n, &zero, A, n);",
+     "cublasSgemm(h, ta, tb, n, n, n, &one, A, n, B, n, &zero, C, n);")
+
+RULE(batch_overlap, error, "batch-overlap",
+     "Two batches of an output share an element. Strides count elements, and are usually ld * cols. Only inputs may have a stride of 0.",
+     "cublasSgemmStridedBatched(h, ta, tb, m, n, k, &one, A, m, m * k, B, k, k * n,\n                          &zero, C, m, m, batches);",
+     "cublasSgemmStridedBatched(h, ta, tb, m, n, k, &one, A, m, m * k, B, k, k * n,\n                          &zero, C, m, m * n, batches);")
+
+RULE(pointer_mode, error, "pointer-mode",
+     "alpha, beta or a result is not on the side that the pointer mode names. Host mode is the default, and there a device pointer crashes the process; in device mode a host pointer faults the kernel. --pointer-mode auto sets the mode for each call.",
+     "cublasSdot(h, n, x, 1, y, 1, device_result);",
+     "cublasSetPointerMode(h, CUBLAS_POINTER_MODE_DEVICE);\ncublasSdot(h, n, x, 1, y, 1, device_result);")
+
+RULE(scalar_type, warning, "scalar-type",
+     "A scalar that is passed as void * makes no sense as the type that the call gives it, and good sense as another. Its type follows the compute type, not the matrices.",
+     "float one = 1, zero = 0;\ncublasGemmEx(h, ..., &one, ..., &zero, ..., CUBLAS_COMPUTE_16F, algo);",
+     "float one = 1, zero = 0;\ncublasGemmEx(h, ..., &one, ..., &zero, ..., CUBLAS_COMPUTE_32F, algo);")
+
+RULE(unknown_handle, error, "unknown-handle",
+     "The handle did not come from cublasCreate. Often it is uninitialised, or its address was passed, or a binding cut it to 32 bits.",
+     "cublasHandle_t h;\ncublasSscal(h, n, &two, x, 1);",
+     "cublasHandle_t h;\ncublasCreate(&h);\ncublasSscal(h, n, &two, x, 1);")
+
+RULE(destroyed_handle, error, "destroyed-handle",
+     "The handle is used, or destroyed again, after it was destroyed.",
+     "cublasDestroy(h);\ncublasSscal(h, n, &two, x, 1);",
+     "cublasSscal(h, n, &two, x, 1);\ncublasDestroy(h);")
+
+RULE(handle_context, error, "handle-context",
+     "A handle belongs to the CUDA context that was current when it was created. Here another is current, or that one has been destroyed, as cudaDeviceReset does.",
+     "cublasCreate(&h);\ncudaSetDevice(1);\ncublasSscal(h, n, &two, x, 1);",
+     "cudaSetDevice(1);\ncublasCreate(&h);\ncublasSscal(h, n, &two, x, 1);")
+
+RULE(handle_race, warning, "handle-race",
+     "This thread set the handle's stream or one of its modes, and another thread changed it before this thread's next call. Handing a handle from one thread to another is fine.",
+     "/* In each thread, with one shared handle: */\ncublasSetStream(shared, mine);\ncublasSscal(shared, n, &two, x, 1);",
+     "/* In each thread: */\ncublasCreate(&own);\ncublasSetStream(own, mine);\ncublasSscal(own, n, &two, x, 1);")
+
+RULE(handle_churn, warning, "handle-churn",
+     "One thread created 100 handles within a minute, and destroyed most of them. Each pair of calls takes as long as dozens of small products, and cublasDestroy waits for the GPU.",
+     "for (i = 0; i < steps; i++) {\n  cublasCreate(&h);\n  step(h);\n  cublasDestroy(h);\n}",
+     "cublasCreate(&h);\nfor (i = 0; i < steps; i++) step(h);\ncublasDestroy(h);")
+
+RULE(handle_leak, warning, "handle-leak",
+     "Handles are piling up: one thread created 100 within a minute and destroyed few, or 1,000 are alive. Each holds GPU memory. A few handles that are never destroyed are fine.",
+     "for (i = 0; i < steps; i++) {\n  cublasCreate(&h);\n  step(h);\n}",
+     "cublasCreate(&h);\nfor (i = 0; i < steps; i++) step(h);")
+
+RULE(legacy_symbol, error, "legacy-symbol",
+     "A handle was passed to a legacy routine, which takes none. In C, cublas_v2.h adds _v2 to the name; ctypes, Fortran and other bindings must add it themselves.",
+     "lib.cublasSscal(handle, n, byref(two), x, 1)",
+     "lib.cublasSscal_v2(handle, n, byref(two), x, 1)")
+
+RULE(host_result_in_capture, error, "host-result-in-capture",
+     "A result in host memory makes cuBLAS wait for the stream, which is not allowed while the stream is captured into a graph.",
+     "cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);\ncublasSdot(h, n, x, 1, y, 1, &host_result);",
+     "cublasSetPointerMode(h, CUBLAS_POINTER_MODE_DEVICE);\ncudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);\ncublasSdot(h, n, x, 1, y, 1, device_result);")
+
+RULE(misaligned_workspace, error, "misaligned-workspace",
+     "cublasSetWorkspace needs an address that is a multiple of 256, and cublasLtMatmul one that is at least a multiple of 16.",
+     "cublasSetWorkspace(h, pool + 100, bytes);",
+     "cublasSetWorkspace(h, pool + 256, bytes);")
+
+RULE(discarded_workspace, warning, "discarded-workspace",
+     "cublasSetStream discards the handle's workspace, and it was not set again, so cuBLAS uses its own. That can change results and break graph capture.",
+     "cublasSetWorkspace(h, workspace, bytes);\ncublasSetStream(h, stream);",
+     "cublasSetStream(h, stream);\ncublasSetWorkspace(h, workspace, bytes);")
+
+RULE(earlier_fault, error, "earlier-fault",
+     "The call failed because a kernel had faulted. Kernels run later than their launch, so the error lands on whichever call comes next, and then on all the others.",
+     "kernel<<<grid, block>>>(bad_pointer);\ncublasSscal(h, n, &two, x, 1); /* gets the blame */",
+     "kernel<<<grid, block>>>(pointer);\nif (cudaDeviceSynchronize() != cudaSuccess) abort(); /* while debugging */\ncublasSscal(h, n, &two, x, 1);")
+
+RULE(create_failed, warning, "create-failed",
+     "cublasCreate failed, and the cause is plain: there is no driver, no GPU, or too little free memory.",
+     "cudaMalloc(&pool, all_free_memory);\ncublasCreate(&h);",
+     "cublasCreate(&h);\ncudaMalloc(&pool, most_free_memory);")
+
+RULE(version_mismatch, error, "version-mismatch",
+     "A call failed, and libcublas and libcublasLt are of different versions. They work only as the pair that NVIDIA ships. A search path that mixes a toolkit with Python's packages is the usual cause.",
+     "LD_LIBRARY_PATH=/usr/local/cuda/lib64 python train.py",
+     "env -u LD_LIBRARY_PATH python train.py")
+
+RULE(non_finite_result, error, "non-finite-result",
+     "The call made a NaN or an infinity out of finite inputs: it overflowed, or divided by zero. Half precision ends at 65504. Needs --check deep.",
+     "cublasGemmEx(h, ..., C, CUDA_R_16F, ldc, CUBLAS_COMPUTE_32F, algo); /* sums pass 65504 */",
+     "cublasGemmEx(h, ..., C, CUDA_R_32F, ldc, CUBLAS_COMPUTE_32F, algo);")
+
+RULE(non_finite_input, warning, "non-finite-input",
+     "An input brought a NaN or an infinity into the result, so the cause lies before this call. Often the memory was never written. Needs --check deep.",
+     "cudaMalloc((void **)&C, bytes);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &one, C, ldc);",
+     "cudaMalloc((void **)&C, bytes);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, ldc);")

@@ -6,6 +6,32 @@ namespace shim {
 
 std::array<std::atomic<void*>, routine_count> shortcuts{};
 
+/// A legacy routine's first argument, an int or a char, taken with the rest of its register.
+template <class T>
+struct WholeRegister {
+  Word bits;
+};
+
+template <class T>
+void put_argument(Call& call, std::size_t at, WholeRegister<T> value) {
+  call.first_register = value.bits;
+  shim::put_argument(call, at, static_cast<T>(value.bits));
+}
+
+template <class Function, bool IsLegacy>
+struct Widened {
+  using Type = Function;
+};
+template <class Result, std::integral First, class... Rest>
+struct Widened<Result(First, Rest...), true> {
+  using Type = Result(WholeRegister<First>, Rest...);
+};
+
+template <RoutineId Id>
+using EntrySignature =
+    typename Widened<Signature<Id>, shapes::routine_table[static_cast<std::size_t>(Id)]
+                                            .shape->api == Api::legacy>::Type;
+
 namespace {
 
 /// Shared by all routines of one function type. The routine and the caller come last, so that the
@@ -31,22 +57,22 @@ template <class Result, class... Params>
 }  // namespace
 }  // namespace shim
 
-template <shim::RoutineId Id, class Function = shim::Signature<Id>>
+template <shim::RoutineId Id, class Function = shim::EntrySignature<Id>>
 struct Export;
 
 // A friend that is defined in a class template is the one way to give a C function a parameter
 // list that comes from a type.
 // NOLINTBEGIN(bugprone-macro-parentheses): a declarator
-#define ROUTINE(symbol, shape, precision)                                                    \
-  extern "C" [[gnu::visibility("default")]] shim::Signature<shim::RoutineId::symbol> symbol; \
-  template <class Result, class... Params>                                                   \
-  struct Export<shim::RoutineId::symbol, Result(Params...)> {                                \
-    [[gnu::used]] friend Result symbol(Params... params) {                                   \
-      return shim::enter<Result>(static_cast<std::size_t>(shim::RoutineId::symbol),          \
-                                 __builtin_return_address(0), params...);                    \
-    }                                                                                        \
-  };                                                                                         \
-  template struct Export<shim::RoutineId::symbol>;
+#define ROUTINE(symbol, shape, precision)                                                         \
+  extern "C" [[gnu::visibility("default")]] shim::EntrySignature<shim::RoutineId::symbol> symbol; \
+  template <class Result, class... Params>                                                        \
+  struct Export<shim::RoutineId::symbol, Result(Params...)> {                                     \
+    [[gnu::used]] friend Result symbol(Params... params) {                                        \
+      return shim::enter<Result>(static_cast<std::size_t>(shim::RoutineId::symbol),               \
+                                 __builtin_return_address(0), params...);                         \
+    }                                                                                             \
+  };                                                                                              \
+template struct Export<shim::RoutineId::symbol>;
 // NOLINTEND(bugprone-macro-parentheses)
 #include "api/routines.inc"
 #undef ROUTINE

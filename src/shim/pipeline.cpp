@@ -5,6 +5,7 @@
 #include "api/lt_matmul.hpp"
 #include "base/thread.hpp"
 #include "shim/entry.hpp"
+#include "shim/pointer_mode_switch.hpp"
 #include "shim/process.hpp"
 
 namespace shim {
@@ -22,54 +23,78 @@ void guarded(Step step) {
 
 class Passage {
  public:
-  Passage(Process& process, Backend& backend, Call& call, const void* caller, int& program_errno)
+  Passage(Process& process, Backend& backend, Call& call, const void* caller, int& program_errno, ThreadState& thread)
       : process_(process),
         backend_(backend),
         call_(call),
         errno_(program_errno),
-        inspection_{call, caller, this_thread().number, ++thread_state.calls} {}
+        inspection_{
+            call, backend, process.handles, caller, thread.number, ++thread.calls} {}
 
   void run() {
-    if (call_.family() == Family::lt_matmul) [[unlikely]]
-      return run_lt_matmul();
-    run_described();
+    if (process_.follows_handles) identify();
+    if (call_.family() == Family::lt_matmul) return run_lt_matmul();
+    if (process_.options.pointer_mode == PointerModeChoice::automatic) return run_in_fitting_mode();
+    run_checked();
   }
 
  private:
+  void identify() {
+    if (call_.family() != Family::create)
+      inspection_.handle = process_.handles.find(call_[Role::handle]);
+    inspection_.device = process_.known_device();
+    // Creating a handle loads the driver, so only a call without one can bring news of it.
+    if (inspection_.device == nullptr && inspection_.handle == nullptr)
+      guarded([this] { inspection_.device = process_.look_for_device(); });
+  }
+
   [[gnu::noinline]] void run_lt_matmul() {
     LtMatmul descriptors;
-    if (backend_.function_for(*call_.routine) != nullptr &&
-        read_descriptors(call_, backend_, descriptors))
-      call_.lt = &descriptors;
-    run_described();
+    const bool exists = backend_.function_for(*call_.routine) != nullptr;
+    if (exists && read_descriptors(call_, backend_, descriptors)) call_.lt = &descriptors;
+    run_checked();
     call_.lt = nullptr;
   }
 
-  void run_described() {
+  [[gnu::noinline]] void run_in_fitting_mode() {
+    std::optional<PointerModeSwitch> mode;
+    if (PointerModeSwitch::applies_to(inspection_)) mode.emplace(inspection_);
+    run_checked();
+  }
+
+  [[gnu::always_inline]] void run_checked() {
     if (process_.checker) guarded([this] { refusal_ = process_.checker->before(inspection_); });
+    const bool refused = refusal_ != Status::success;
+    if (call_.family() == Family::destroy && inspection_.handle != nullptr && !refused) {
+      process_.handles.note_destroy(*inspection_.handle, inspection_.caller);
+    }
     if (process_.recorded[call_.routine->index()]) {
       execute_recorded();
     } else {
       execute();
     }
-    if (!computes(call_.family())) guarded([this] { process_.handles.update(call_); });
-    if (call_.status != Status::success && process_.checker) [[unlikely]] {
-      guarded([this] { process_.checker->after_failure(inspection_); });
-    }
+    if (refused) return;
+    if (process_.follows_handles && !computes(call_.family()))
+      guarded([this] { note_housekeeping(); });
+    if (process_.checker) guarded([this] { process_.checker->after(inspection_); });
+  }
+
+  void note_housekeeping() {
+    if (inspection_.device == nullptr && call_.family() != Family::set_state)
+      inspection_.device = process_.look_for_device();
+    if (call_.status == Status::success)
+      process_.handles.note_success(call_, inspection_.caller, inspection_.device);
   }
 
   void execute() {
-    if (refusal_ != Status::success) [[unlikely]]
-      return backend_.refuse(call_, refusal_);
+    if (refusal_ != Status::success) return backend_.refuse(call_, refusal_);
     errno = errno_;
     backend_.execute(call_);
     errno_ = errno;
   }
 
   [[gnu::noinline]] void execute_recorded() {
-    const HandleState* handle = process_.handles.find(call_[Role::handle]);
-    const ScalarSides sides =
-        scalar_sides(call_, handle != nullptr ? handle->pointer_mode.load() : PointerMode::host);
+    const ScalarSides sides = inspection_.sides();
     Log::Line line;
     guarded([&] {
       HostValues inputs;
@@ -134,7 +159,7 @@ void dispatch(Call& call, const void* caller) {
     errno = program_errno;
     return backend->execute(call);
   }
-  Passage(*process, *backend, call, caller, program_errno).run();
+  Passage(*process, *backend, call, caller, program_errno, this_thread()).run();
   errno = program_errno;
 }
 

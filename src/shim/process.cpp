@@ -1,7 +1,5 @@
 #include "shim/process.hpp"
 
-#include <algorithm>
-
 #include "base/run_report.hpp"
 #include "base/text.hpp"
 #include "device/wrong_runtime.hpp"
@@ -12,14 +10,8 @@ namespace {
 
 void warn_of_idle_globs(const std::string& filter) {
   for (const std::string& given : split(filter, ',')) {
-    const std::string glob = given.substr(given.starts_with('!') ? 1 : 0);
-    if (std::ranges::any_of(routines(), [&](const Routine& each) { return each.matches(glob); }))
-      continue;
-    std::vector<std::string> names;
-    for (const Routine& each : routines()) names.push_back(each.source_name());
-    const std::string in_full = glob.starts_with("cublas") ? glob : "cublas" + glob;
-    say(format("the filter '{}' matches no routine; did you mean '{}'?", printable(glob),
-               nearest(in_full, names)));
+    const std::string problem = check_routine_glob(given.substr(given.starts_with('!') ? 1 : 0));
+    if (!problem.empty()) say("the filter " + problem);
   }
 }
 
@@ -41,12 +33,20 @@ Process::Process() : own_code(shim::own_code()) {
   if (options.backend == BackendChoice::host) explain_wrong_runtime();
   if (options.check != CheckLevel::off) checker.emplace(options);
   if (options.logs()) log.emplace(options);
+  const bool switches_modes = options.pointer_mode == PointerModeChoice::automatic;
+  follows_handles = log || switches_modes || options.check >= CheckLevel::memory;
   for (const Routine& routine : routines()) {
     recorded[routine.index()] = log && selected_by(options.filter, routine);
     // With a log, every call is counted, so that a filter does not change the calls' numbers.
-    ignored[routine.index()] =
-        !log && !(checker && Checker::concerns(routine)) && !always_matters(routine);
+    ignored[routine.index()] = !log && !switches_modes &&
+                               !(checker && checker->concerns(routine)) && !always_matters(routine);
   }
+}
+
+Device* Process::look_for_device() {
+  Device* found = options.backend == BackendChoice::host ? &host_device() : loaded_driver();
+  if (found != nullptr) device_ = found;
+  return found;
 }
 
 void close_shortcuts() {

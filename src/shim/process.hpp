@@ -24,7 +24,14 @@ struct Process {
   std::optional<Log> log;
   std::bitset<routine_count> recorded;  // by the log
   std::bitset<routine_count> ignored;   // by everything
+  bool follows_handles = false;
   AddressRange own_code;
+
+  [[nodiscard]] Device* known_device() const { return device_.load(std::memory_order_acquire); }
+  Device* look_for_device();
+
+ private:
+  std::atomic<Device*> device_ = nullptr;
 };
 
 inline constinit Lazy<Process> the_process;

@@ -8,59 +8,87 @@
 namespace shim::tool {
 namespace {
 
-const CLI::App& find_verb(const CLI::App& app, const std::string& word) {
+std::vector<Verb> all_verbs() { return {run_verb(), explain_verb()}; }
+
+void declare(CLI::App& app, const Verb& verb) {
+  CLI::App* command = app.add_subcommand(verb.name, verb.help);
+  for (const Parameter& parameter : verb.parameters) {
+    if (parameter.placeholder.empty()) {
+      command->add_flag(parameter.name)->description(parameter.help);
+      continue;
+    }
+    CLI::Option* option = command->add_option(parameter.name)
+                              ->description(parameter.help)
+                              ->type_name(parameter.placeholder);
+    option->required(parameter.count != Parameter::Count::optional);
+    if (parameter.count == Parameter::Count::many) option->expected(1, -1);
+    if (parameter.name.starts_with('-')) option->take_last();
+  }
+  if (verb.takes_program)
+    command->add_option("program")->description("The program and its arguments, best after --");
+}
+
+const Verb& find_verb(const std::vector<Verb>& verbs, const std::string& word) {
   std::vector<std::string> known;
-  for (const CLI::App* verb : app.get_subcommands({})) {
-    if (verb->get_name() == word) return *verb;
-    known.push_back(verb->get_name());
+  for (const Verb& verb : verbs) {
+    if (verb.name == word) return verb;
+    known.push_back(verb.name);
   }
   throw Failure(
       format("unknown command '{}'; did you mean '{}'?", printable(word), nearest(word, known)));
 }
 
-const CLI::Option& find_option(const CLI::App& verb, const std::string& word) {
-  if (const CLI::Option* option = verb.get_option_no_throw(word)) return *option;
+const CLI::Option& find_option(const CLI::App& command, const std::string& word) {
+  if (const CLI::Option* option = command.get_option_no_throw(word)) return *option;
   std::vector<std::string> known;
-  for (const CLI::Option* option : verb.get_options()) {
+  for (const CLI::Option* option : command.get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
   throw Failure(
       format("unknown option '{}'; did you mean '{}'?", printable(word), nearest(word, known)));
 }
 
-/// Names the nearest to an unknown verb or option, and moves a program's words out of the parser's
-/// way. Returns how many words are left for it.
-int screen_words(const CLI::App& app, std::span<char*> words, Invocation& invocation) {
-  if (words.size() < 2 || words[1][0] == '-') return static_cast<int>(words.size());
-  const CLI::App& verb = find_verb(app, words[1]);
-  const bool takes_program = verb.get_option_no_throw("program") != nullptr;
+/// Names the nearest to an unknown option, and moves a program's words out of the parser's way.
+/// Returns how many words are left for it.
+std::size_t screen_words(const CLI::App& command, const Verb& verb, std::span<char*> words,
+                         Arguments& arguments) {
   for (std::size_t i = 2; i < words.size(); ++i) {
     const std::string word = words[i];
-    if (takes_program && (word == "--" || !word.starts_with('-'))) {
+    if (verb.takes_program && (word == "--" || !word.starts_with('-'))) {
       const std::span<char*> program = words.subspan(word == "--" ? i + 1 : i);
-      invocation.program.assign(program.begin(), program.end());
-      return static_cast<int>(i);
+      arguments.program.assign(program.begin(), program.end());
+      return i;
     }
     if (word == "--") break;
     if (!word.starts_with("--")) continue;
     const std::string name = word.substr(0, word.find('='));
-    if (find_option(verb, name).get_items_expected_min() > 0 && name == word) ++i;
+    if (find_option(command, name).get_items_expected_min() > 0 && name == word) ++i;
   }
-  return static_cast<int>(words.size());
+  return words.size();
 }
 
-int run_command(int argc, char** argv) {
+int run_command(std::span<char*> words) {
   CLI::App app("Validates, logs and traces a program's calls to cuBLAS.", "cublas-shim");
   app.set_version_flag("--version", "cublas-shim " CUBLAS_SHIM_VERSION);
   app.require_subcommand(1);
-  Invocation invocation;
-  add_run(app, invocation);
+  const std::vector<Verb> verbs = all_verbs();
+  for (const Verb& verb : verbs) declare(app, verb);
+
+  Arguments arguments;
+  if (words.size() > 1 && words[1][0] != '-') {
+    const Verb& verb = find_verb(verbs, words[1]);
+    words = words.first(screen_words(*app.get_subcommand(verb.name), verb, words, arguments));
+  }
   try {
-    app.parse(screen_words(app, std::span(argv, static_cast<std::size_t>(argc)), invocation), argv);
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : Failure::trouble;
   }
-  return invocation.exit_status;
+  const CLI::App& command = *app.get_subcommands().front();
+  for (const CLI::Option* option : command.get_options()) {
+    if (!option->empty()) arguments.given[option->get_name()] = option->results();
+  }
+  return find_verb(verbs, command.get_name()).run(arguments);
 }
 
 }  // namespace
@@ -68,7 +96,7 @@ int run_command(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return shim::tool::run_command(argc, argv);
+    return shim::tool::run_command({argv, static_cast<std::size_t>(argc)});
   } catch (const shim::tool::Failure& failure) {
     shim::say(failure.what());
     return failure.exit_status;

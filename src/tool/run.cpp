@@ -1,14 +1,16 @@
 // cublas-shim run: starts a program with the shim attached.
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <CLI/CLI.hpp>
-#include <map>
+#include <cerrno>
+#include <cstdlib>
 
 #include "base/files.hpp"
 #include "base/line_writer.hpp"
 #include "base/run_report.hpp"
 #include "base/text.hpp"
+#include "check/suppressions.hpp"
 #include "tool/child.hpp"
 #include "tool/environment.hpp"
 #include "tool/verbs.hpp"
@@ -17,8 +19,6 @@ namespace shim::tool {
 namespace {
 
 namespace fs = std::filesystem;
-
-using Flags = std::map<std::string_view, std::string>;
 
 /// The file that the program's processes report to.
 class RunReport {
@@ -72,32 +72,41 @@ void start_afresh(const std::string& pattern) {
 }
 
 /// Checks the flags, and hands them to the program as variables. A flag overrides its variable.
-Options export_options(const Flags& flags) {
+Options export_options(const Arguments& arguments) {
   Options chosen;
   std::vector<std::string> outputs;
   for (const Option& option : option_table()) {
+    const std::string flag = format("--{}", option.name);
     const std::string variable = option.variable();
     const char* inherited = std::getenv(variable.c_str());
-    const auto flag = flags.find(option.name);
-    if (flag == flags.end() && (inherited == nullptr || *inherited == '\0')) continue;
-    const std::string value = anchored(option, flag != flags.end() ? flag->second : inherited);
+    const bool flagged = arguments.has(flag);
+    if (!flagged && (inherited == nullptr || *inherited == '\0')) continue;
+    const std::string value = anchored(option, flagged ? arguments.value(flag) : inherited);
     if (const std::string problem = option.store(option, value, chosen); !problem.empty()) {
-      throw Failure(
-          format("{}: {}", flag != flags.end() ? format("--{}", option.name) : variable, problem));
+      throw Failure(format("{}: {}", flagged ? flag : variable, problem));
     }
     setenv(variable.c_str(), value.c_str(), 1);
-    if (option.kind == OptionKind::appended_path && flag != flags.end() && !value.empty())
+    if (option.kind == OptionKind::appended_path && flagged && !value.empty())
       outputs.push_back(value);
   }
   for (const std::string& output : outputs) start_afresh(output);
   return chosen;
 }
 
+/// A mistake in the file stops the run before it starts. In a preloaded process it is a message.
+void check_suppressions(const std::string& path) {
+  std::vector<std::string> problems;
+  if (!path.empty()) Suppressions::from_file(path, problems);
+  if (!problems.empty()) throw Failure(join(problems, "\ncublas-shim: "));
+}
+
 /// Returns the program's wait status.
-int run(const Flags& flags, const std::vector<std::string>& program) {
+int run(const Arguments& arguments) {
+  const std::vector<std::string>& program = arguments.program;
   if (program.empty())
     throw Failure("no program to run. Usage: cublas-shim run [OPTIONS] -- PROGRAM [ARGS]");
-  const Options chosen = export_options(flags);
+  const Options chosen = export_options(arguments);
+  check_suppressions(chosen.suppress);
   attach_shim(chosen);
   const RunReport report;
   const int wait_status = run_child(program);
@@ -107,30 +116,24 @@ int run(const Flags& flags, const std::vector<std::string>& program) {
                "statically, be setuid, or clear LD_PRELOAD.",
                printable(program[0])));
   }
-  return wait_status;
+  const bool fails =
+      chosen.error_exitcode != 0 && report.saw(RunEvent::error) && WIFEXITED(wait_status);
+  return fails ? W_EXITCODE(chosen.error_exitcode, 0) : wait_status;
 }
 
 }  // namespace
 
-void add_run(CLI::App& app, Invocation& invocation) {
-  auto flags = std::make_shared<Flags>();
-  CLI::App* verb = app.add_subcommand("run", "Run a program through the shim");
+Verb run_verb() {
+  Verb verb{"run",
+            "Run a program through the shim",
+            {},
+            [](const Arguments& arguments) { return end_like(run(arguments)); },
+            true};
   for (const Option& option : option_table()) {
-    const std::string flag = format("--{}", option.name);
-    const std::string help = format("{} [{}]", option.help, option.variable());
-    const auto keep = [flags, &option](const std::string& value) { (*flags)[option.name] = value; };
-    if (option.kind == OptionKind::flag) {
-      verb->add_flag_callback(
-          flag, [keep] { keep("1"); }, help);
-    } else {
-      verb->add_option_function<std::string>(flag, keep, help)
-          ->type_name(std::string(option.values))
-          ->take_last();
-    }
+    verb.parameters.push_back({format("--{}", option.name), std::string(option.values),
+                               format("{} [{}]", option.help, option.variable())});
   }
-  verb->add_option("program", "The program and its arguments, best after --");
-  verb->callback(
-      [flags, &invocation] { invocation.exit_status = end_like(run(*flags, invocation.program)); });
+  return verb;
 }
 
 }  // namespace shim::tool

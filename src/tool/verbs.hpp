@@ -1,13 +1,11 @@
 // The verbs of the cublas-shim command, one file each.
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
-
-namespace CLI {
-class App;
-}
 
 namespace shim::tool {
 
@@ -20,13 +18,37 @@ struct Failure : std::runtime_error {
   int exit_status;
 };
 
-struct Invocation {
-  /// For a verb with a positional named "program": those words, which no parser has touched.
-  std::vector<std::string> program;
-  int exit_status = 0;
+/// What the user gave a verb, by the names in Verb::parameters.
+struct Arguments {
+  std::map<std::string, std::vector<std::string>> given;
+  std::vector<std::string> program;  // untouched by any parser
+
+  [[nodiscard]] bool has(const std::string& name) const { return given.contains(name); }
+
+  /// The last value given, or an empty text.
+  [[nodiscard]] std::string value(const std::string& name) const {
+    return has(name) ? given.at(name).back() : "";
+  }
 };
 
-// Each adds its subcommand, whose callback does the work.
-void add_run(CLI::App& app, Invocation& invocation);
+struct Parameter {
+  enum class Count : std::uint8_t { optional, one, many };
+
+  std::string name;         // "--json", "-o,--output", or a positional's, such as "trace"
+  std::string placeholder;  // empty for a flag
+  std::string help;
+  Count count = Count::optional;
+};
+
+/// A verb is data, so that only main.cpp compiles the parser.
+struct Verb {
+  std::string name, help;
+  std::vector<Parameter> parameters;
+  int (*run)(const Arguments& arguments);  // returns the exit status
+  bool takes_program = false;
+};
+
+Verb run_verb();
+Verb explain_verb();
 
 }  // namespace shim::tool

@@ -1,0 +1,51 @@
+// A call's footprints, with their addresses, and with what its zero scalars leave unread.
+#pragma once
+
+#include "api/contract.hpp"
+
+namespace shim {
+
+/// Bytes from `begin` up to `end`. Arithmetic that would overflow ends at the top of memory.
+struct Span {
+  std::uint64_t begin, end;
+
+  [[nodiscard]] bool overflows() const { return end == UINT64_MAX; }
+  [[nodiscard]] bool meets(const Span& other) const {
+    return begin < other.end && other.begin < end;
+  }
+};
+
+struct Operand {
+  Footprint footprint;  // with its access narrowed to what this call really does
+  Word address;
+  std::int64_t element_size;
+  bool maybe_unused;  // it hangs on a scalar whose value is not known
+  Span span;          // from its first byte to its last; if indirect, those of the pointer array
+
+  /// One batch of an indirect operand, given that batch's pointer.
+  [[nodiscard]] Operand entry(Word pointer) const;
+};
+
+/// All batches of a footprint that is neither empty nor indirect. Empty if only a unit diagonal.
+Span span_of(const Footprint& footprint, Word address, std::int64_t element_size);
+
+/// What is known of alpha or of beta.
+enum class Factor : std::uint8_t { unknown, zero, one, other };
+
+/// For a scalar in host memory that is known to be readable.
+Factor factor_at(const void* scalar, DataType type);
+
+/// The operands that a call touches. The others, and those of unknown element size, are left out.
+class Operands {
+ public:
+  Operands(const Call& call, const Contract& contract, Factor alpha, Factor beta);
+
+  [[nodiscard]] const Operand* begin() const { return list_.data(); }
+  [[nodiscard]] const Operand* end() const { return list_.data() + count_; }
+
+ private:
+  std::array<Operand, 5> list_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace shim

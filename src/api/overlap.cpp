@@ -1,0 +1,153 @@
+// A rectangle's bytes are `origin + batch * stride + column * ld + [0, length)`. So two of them
+// meet exactly if some sum of at most four bounded multiples lands in an interval.
+#include "api/overlap.hpp"
+
+#include <numeric>
+
+namespace shim {
+namespace {
+
+constexpr int step_budget = 20'000;
+
+/// The numbers `step * i`, for i from `low` to `high`.
+struct Multiples {
+  std::int64_t step, low, high;
+};
+
+std::int64_t divide_down(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
+std::int64_t divide_up(std::int64_t a, std::int64_t b) { return -divide_down(-a, b); }
+
+class Sum {
+ public:
+  void add(Multiples term) {
+    if (term.step == 0 || (term.low == 0 && term.high == 0)) return;
+    if (term.step < 0) term = {-term.step, -term.high, -term.low};
+    for (Multiples& same : std::span(terms_.data(), count_)) {
+      if (same.step != term.step) continue;
+      same = {same.step, same.low + term.low, same.high + term.high};
+      return;
+    }
+    // Largest step first: it leaves the fewest values to try.
+    std::size_t at = count_++;
+    for (; at > 0 && terms_[at - 1].step < term.step; --at) terms_[at] = terms_[at - 1];
+    terms_[at] = term;
+  }
+
+  /// Whether the terms from `first` on can add up to something from `low` to `high`.
+  bool reaches(std::int64_t low, std::int64_t high, int& budget, std::size_t first = 0) const {
+    if (first == count_) return low <= 0 && 0 <= high;
+    const Multiples& term = terms_[first];
+    std::int64_t least_rest = 0;
+    std::int64_t most_rest = 0;
+    std::int64_t divisor = term.step;
+    for (const Multiples& rest : std::span(terms_.data(), count_).subspan(first + 1)) {
+      least_rest += rest.step * rest.low;
+      most_rest += rest.step * rest.high;
+      divisor = std::gcd(divisor, rest.step);
+    }
+    if (divide_up(low, divisor) > divide_down(high, divisor)) return false;
+    const std::int64_t last = std::min(term.high, divide_down(high - least_rest, term.step));
+    for (std::int64_t i = std::max(term.low, divide_up(low - most_rest, term.step));
+         i <= last && --budget > 0; ++i) {
+      if (reaches(low - i * term.step, high - i * term.step, budget, first + 1)) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::array<Multiples, 4> terms_{};
+  std::size_t count_ = 0;
+};
+
+/// Equal runs of bytes at equal distances, within one batch.
+struct Rectangle {
+  std::int64_t offset, length, count, distance;
+};
+
+bool is_rectangular(const Footprint& footprint) {
+  const bool whole = footprint.below == Footprint::all && footprint.above == Footprint::all;
+  return whole ||
+         (footprint.storage == Storage::packed && std::min(footprint.below, footprint.above) == 0);
+}
+
+/// The smallest rectangle around one batch.
+Rectangle outline(const Operand& operand) {
+  const Footprint& shape = operand.footprint;
+  const std::int64_t size = operand.element_size;
+  if (shape.storage == Storage::packed) return {0, shape.rows * (shape.rows + 1) / 2 * size, 1, 0};
+  return {0, shape.least_ld() * size, shape.cols, shape.cols > 1 ? shape.ld * size : 0};
+}
+
+Multiples batches_of(const Operand& operand, int sign) {
+  const Footprint& shape = operand.footprint;
+  return {shape.batches > 1 ? sign * shape.stride * operand.element_size : 0, 0, shape.batches - 1};
+}
+
+/// Asks whether a byte of `first`, moved by one of the `shifts`, is a byte of `second`.
+class Comparison {
+ public:
+  Comparison(const Operand& first, const Operand& second, const Sum& shifts)
+      : first_(first), second_(second), shifts_(shifts) {}
+
+  bool finds_one() {
+    const Rectangle around_second = outline(second_);
+    if (!meet(outline(first_), around_second)) return false;
+    return any_piece(first_, [&](const Rectangle& one) {
+      return meet(one, around_second) &&
+             any_piece(second_, [&](const Rectangle& other) { return meet(one, other); });
+    });
+  }
+
+ private:
+  /// A triangle or a band goes column by column.
+  template <class Test>
+  bool any_piece(const Operand& operand, Test test) {
+    if (is_rectangular(operand.footprint)) return test(outline(operand));
+    for (std::int64_t j = 0; j < operand.footprint.cols && --budget_ > 0; ++j) {
+      const Run run = operand.footprint.column(j);
+      if (run.length > 0 &&
+          test({run.offset * operand.element_size, run.length * operand.element_size, 1, 0}))
+        return true;
+    }
+    return false;
+  }
+
+  bool meet(const Rectangle& one, const Rectangle& other) {
+    Sum sum = shifts_;
+    sum.add({one.distance, 0, one.count - 1});
+    sum.add({-other.distance, 0, other.count - 1});
+    const std::int64_t gap = second_.address - first_.address + other.offset - one.offset;
+    return sum.reaches(gap - one.length + 1, gap + other.length - 1, budget_);
+  }
+
+  const Operand& first_;
+  const Operand& second_;
+  const Sum& shifts_;
+  int budget_ = step_budget;
+};
+
+/// No memory is this large, and sums of several such spans would overflow.
+bool is_vast(const Operand& operand) {
+  return operand.span.end - operand.span.begin > std::uint64_t{1} << 56U;
+}
+
+}  // namespace
+
+bool share_an_element(const Operand& first, const Operand& second) {
+  if (!first.span.meets(second.span) || is_vast(first) || is_vast(second)) return false;
+  Sum shifts;
+  shifts.add(batches_of(first, 1));
+  shifts.add(batches_of(second, -1));
+  return Comparison(first, second, shifts).finds_one();
+}
+
+bool batches_collide(const Operand& operand) {
+  if (operand.footprint.batches < 2 || is_vast(operand)) return false;
+  Multiples later_batches = batches_of(operand, 1);
+  later_batches.low = 1;
+  Sum shifts;
+  shifts.add(later_batches);
+  return Comparison(operand, operand, shifts).finds_one();
+}
+
+}  // namespace shim

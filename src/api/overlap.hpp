@@ -1,0 +1,17 @@
+// Whether operands share an element. Sharing a range of addresses is not enough: blocks, rows and
+// interleaved batches of one array do that in correct code.
+#pragma once
+
+#include "api/operands.hpp"
+
+namespace shim {
+
+// Both are exact, but give up and answer no after some thousands of steps, which only operands
+// that interleave with unrelated strides need. Neither takes an indirect or overflowing operand.
+
+bool share_an_element(const Operand& first, const Operand& second);
+
+/// Whether two batches of one operand share an element.
+bool batches_collide(const Operand& operand);
+
+}  // namespace shim

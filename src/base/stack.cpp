@@ -1,0 +1,152 @@
+#include "base/stack.hpp"
+
+#include <backtrace.h>
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <link.h>
+#include <unwind.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+
+#include "base/files.hpp"
+#include "base/loader.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+constexpr std::size_t most_frames = 12;
+
+void ignore_error(void* /*data*/, const char* /*message*/, int /*number*/) {}
+
+/// A state knows only the modules that were loaded at its first use, and cannot be freed.
+backtrace_state* symbol_state() {
+  constexpr int most_states = 8;
+  static std::atomic<backtrace_state*> state = nullptr;
+  static std::atomic<std::uint64_t> made_at = 0;
+  static std::atomic<int> made = 0;
+  if (const std::uint64_t loaded = modules_ever_loaded(); made_at != loaded && made < most_states) {
+    state = backtrace_create_state(nullptr, 1, ignore_error, nullptr);
+    made_at = loaded;
+    ++made;
+  }
+  return state;
+}
+
+/// Without its parameter list, which can run to pages.
+std::string readable_name(const char* symbol) {
+  if (symbol == nullptr) return {};
+  if (!std::string_view(symbol).starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  std::string name = plain != nullptr ? plain.get() : symbol;
+  int depth = 0;
+  for (std::size_t at = name.rfind(')'); at < name.size(); --at) {
+    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
+    if (depth == 0) return name.substr(0, at);
+  }
+  return name;
+}
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+Frame place_in_module(const char* instruction) {
+  Frame frame;
+  Dl_info info{};
+  link_map* module = nullptr;
+  frame.offset = reinterpret_cast<std::uintptr_t>(instruction);
+  if (dladdr1(instruction, &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0)
+    return frame;
+  frame.offset -= module->l_addr;
+  frame.module = module->l_name[0] != '\0' ? module->l_name : program_path();
+  frame.function = readable_name(info.dli_sname);
+  return frame;
+}
+
+/// libbacktrace's strings last as long as its state, so its callbacks need not allocate.
+struct Lines {
+  struct Line {
+    const char *file, *function;
+    int number;
+  };
+  std::array<Line, most_frames> found{};
+  std::size_t count = 0;
+  const char* symbol = nullptr;
+};
+
+Lines look_up(std::uintptr_t instruction) {
+  Lines lines;
+  backtrace_state* state = symbol_state();
+  if (state == nullptr) return lines;
+  const auto keep_line = [](void* data, std::uintptr_t /*pc*/, const char* file, int number,
+                            const char* function) {
+    auto& into = *static_cast<Lines*>(data);
+    if (file != nullptr) into.found[into.count++] = {file, function, number};
+    return into.count == most_frames ? 1 : 0;
+  };
+  const auto keep_symbol = [](void* data, std::uintptr_t /*pc*/, const char* name,
+                              std::uintptr_t /*start*/, std::uintptr_t /*size*/) {
+    static_cast<Lines*>(data)->symbol = name;
+  };
+  backtrace_pcinfo(state, instruction, keep_line, ignore_error, &lines);
+  backtrace_syminfo(state, instruction, keep_symbol, ignore_error, &lines);
+  return lines;
+}
+
+struct Walk {
+  std::uintptr_t first;
+  std::array<std::uintptr_t, most_frames> addresses{};
+  std::size_t count = 0;
+};
+
+_Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* data) {
+  auto& walk = *static_cast<Walk*>(data);
+  const std::uintptr_t address = _Unwind_GetIP(context);
+  if (address != 0 && (walk.count > 0 || address == walk.first))
+    walk.addresses[walk.count++] = address;
+  return walk.count == most_frames ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+}  // namespace
+
+std::string Frame::text() const {
+  const std::string place = file.empty() ? format("{}+{:#x}", base_name(module), offset)
+                                         : format("{}:{}", base_name(file), line);
+  return printable(function.empty() ? place : format("{} ({})", function, place));
+}
+
+std::vector<Frame> frames_at(const void* return_address) {
+  const char* instruction =
+      static_cast<const char*>(return_address) - 1;  // the call, not what follows it
+  Frame frame = place_in_module(instruction);
+  const Lines lines = look_up(reinterpret_cast<std::uintptr_t>(instruction));
+  if (lines.symbol != nullptr) frame.function = readable_name(lines.symbol);
+  std::vector<Frame> frames(std::max<std::size_t>(lines.count, 1), frame);
+  for (std::size_t i = 0; i < lines.count; ++i) {
+    if (lines.found[i].function != nullptr)
+      frames[i].function = readable_name(lines.found[i].function);
+    frames[i].file = lines.found[i].file;
+    frames[i].line = lines.found[i].number;
+  }
+  return frames;
+}
+
+std::vector<Frame> stack_from(const void* return_address) {
+  Walk walk{reinterpret_cast<std::uintptr_t>(return_address)};
+  _Unwind_Backtrace(visit_frame, &walk);
+  if (walk.count == 0) walk.addresses[walk.count++] = walk.first;
+  std::vector<Frame> stack;
+  for (std::size_t i = 0; i < walk.count; ++i) {
+    for (Frame& frame : frames_at(reinterpret_cast<const void*>(
+             walk.addresses[i]))) {  // NOLINT(performance-no-int-to-ptr)
+      stack.push_back(std::move(frame));
+      if (stack.back().function == "main" || stack.size() == most_frames) return stack;
+    }
+  }
+  return stack;
+}
+
+}  // namespace shim

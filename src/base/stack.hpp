@@ -1,0 +1,27 @@
+// Call stacks, and the source lines behind addresses. Never call these under the ColdLock.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace shim {
+
+struct Frame {
+  std::string function;  // empty if unknown
+  std::string file;      // empty with no debug information
+  int line = 0;
+  std::string module;
+  std::uintptr_t offset = 0;  // in the module, as addr2line wants it
+
+  /// "solve_step (solver.c:88)", or as much of that as is known.
+  [[nodiscard]] std::string text() const;
+};
+
+/// The frames at a return address: several, innermost first, where functions were inlined.
+std::vector<Frame> frames_at(const void* return_address);
+
+/// The calling thread's stack, from the frame that holds `return_address` out to main.
+std::vector<Frame> stack_from(const void* return_address);
+
+}  // namespace shim

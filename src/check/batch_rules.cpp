@@ -1,0 +1,78 @@
+#include "check/batch_rules.hpp"
+
+#include "api/overlap.hpp"
+#include "base/text.hpp"
+#include "check/operand_rules.hpp"
+
+namespace shim {
+namespace {
+
+struct Entry {
+  const Operand* array;
+  std::int64_t index;
+  Word pointer;
+  Span span;
+
+  [[nodiscard]] bool written() const { return writes(array->footprint.access); }
+};
+
+bool collide(const Call& call, const Entry& one, const Entry& other) {
+  const bool in_place = call.family() == Family::lt_matmul && one.index == other.index &&
+                        one.pointer == other.pointer &&
+                        std::min(one.array->footprint.role, other.array->footprint.role) == Role::c;
+  return !in_place &&
+         share_an_element(one.array->entry(one.pointer), other.array->entry(other.pointer));
+}
+
+void report_collision(Inspection& inspection, const Call& call, const Entry& output,
+                      const Entry& other) {
+  const std::string name(call.name_of(output.array->footprint.role));
+  inspection.add({output.array == other.array ? RuleId::batch_overlap : RuleId::operand_overlap,
+                  name,
+                  format("{}[{}] is written, and shares elements with {}[{}].", name, output.index,
+                         call.name_of(other.array->footprint.role), other.index),
+                  "the problems of a batch run at once, so each needs an output of its own."});
+}
+
+/// Sweeps the entries in order of address, so that only neighbours are compared.
+void check_collisions(Inspection& inspection, const Call& call, std::vector<Entry>& entries) {
+  constexpr std::size_t most_neighbours = 64;
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.span.begin; });
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Entry& one = entries[i];
+    for (std::size_t j = i + 1;
+         j < std::min(entries.size(), i + most_neighbours) && one.span.meets(entries[j].span);
+         ++j) {
+      const Entry& other = entries[j];
+      if ((!one.written() && !other.written()) || !collide(call, one, other)) continue;
+      return one.written() ? report_collision(inspection, call, one, other)
+                           : report_collision(inspection, call, other, one);
+    }
+  }
+}
+
+}  // namespace
+
+bool check_batch_entries(Inspection& inspection, const Call& call, const Operands& operands) {
+  const std::size_t known = inspection.findings.size();
+  std::vector<Entry> entries;
+  for (const Operand& array : operands) {
+    if (!array.footprint.indirect) continue;
+    std::vector<Word> pointers(static_cast<std::size_t>(array.footprint.batches));
+    if (!inspection.device->read(pointers.data(), array.span.begin, pointers.size() * sizeof(Word),
+                                 inspection.stream()))
+      return false;
+    const std::size_t before_array = inspection.findings.size();
+    for (std::int64_t i = 0;
+         i < array.footprint.batches && inspection.findings.size() == before_array; ++i) {
+      const Operand one = array.entry(pointers[static_cast<std::size_t>(i)]);
+      if (one.span.begin == one.span.end) continue;
+      check_operand(inspection, call, one, i);
+      entries.push_back({&array, i, one.address, one.span});
+    }
+  }
+  if (inspection.findings.size() == known) check_collisions(inspection, call, entries);
+  return true;
+}
+
+}  // namespace shim

@@ -1,0 +1,108 @@
+#include "check/blame.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "base/loader.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+bool blame_fault(Inspection& inspection) {
+  const std::string fault = inspection.device == nullptr ? "" : inspection.device->fault();
+  if (fault.empty()) return false;
+  const Call& call = inspection.call;
+  // Only a call that waits for its own kernel can hear of that kernel's fault.
+  const bool innocent = inspection.faulted_before || !call.has(Role::result);
+  inspection.add({RuleId::earlier_fault, "",
+                  innocent ? format("it returned {} because the context already held {} from an "
+                                    "earlier kernel. This call is not the cause.",
+                                    name_of(call.status), fault)
+                           : format("it returned {} because a kernel faulted with {}: its own, or "
+                                    "one that was queued before it.",
+                                    name_of(call.status), fault),
+                  "find the kernel with CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer."});
+  return true;
+}
+
+struct Installed {
+  std::string path, version;
+};
+
+/// The version is what follows ".so." in the file's own name, if that has more than the major.
+Installed installed(const std::vector<Module>& modules, const std::string& soname) {
+  const auto module = std::ranges::find_if(modules, [&](const Module& each) {
+    return each.soname == soname && each.range.end - each.range.begin > 0x8000;
+  });
+  if (module == modules.end()) return {};
+  const std::unique_ptr<char, void (*)(void*)> real(realpath(module->path.c_str(), nullptr),
+                                                    std::free);
+  const std::string path = real != nullptr ? real.get() : module->path;
+  const std::size_t suffix = path.rfind(".so.");
+  const std::string version = suffix == std::string::npos ? "" : path.substr(suffix + 4);
+  return {path, version.find('.') == std::string::npos ? "" : version};
+}
+
+std::string reported_version(Executor& backend, RoutineId get_property) {
+  std::vector<std::string> parts;
+  for (const Word property : {0, 1, 2}) {
+    int value = 0;
+    if (backend.ask(get_property, {property, to_word(&value)}) != Status::success) return {};
+    parts.push_back(std::to_string(value));
+  }
+  return join(parts, ".");
+}
+
+bool blame_versions(Inspection& inspection) {
+  if (inspection.call.shape->api == Api::lt) return false;
+  std::string blas_version = reported_version(inspection.backend, RoutineId::cublasGetProperty);
+  const std::string major = blas_version.substr(0, blas_version.find('.'));
+  const std::vector<Module> modules = loaded_modules();
+  const Installed blas = installed(modules, "libcublas.so." + major);
+  const Installed lt = installed(modules, "libcublasLt.so." + major);
+  if (blas.path.empty() || lt.path.empty()) return false;
+
+  std::string lt_version = reported_version(inspection.backend, RoutineId::cublasLtGetProperty);
+  if (blas_version == lt_version && !blas.version.empty() && !lt.version.empty()) {
+    blas_version = blas.version;  // some versions of libcublas report libcublasLt's as their own
+    lt_version = lt.version;
+  }
+  if (lt_version.empty() || blas_version == lt_version) return false;
+  inspection.add({RuleId::version_mismatch, "",
+                  format("it returned {}, and libcublas is {} ({}) while libcublasLt is {} ({}).",
+                         name_of(inspection.call.status), blas_version, printable(blas.path),
+                         lt_version, printable(lt.path)),
+                  "take both from one installation. Check LD_LIBRARY_PATH."});
+  return true;
+}
+
+void blame_shortage(Inspection& inspection) {
+  const bool has_cublas =
+      !reported_version(inspection.backend, RoutineId::cublasGetProperty).empty();
+  if (!has_cublas) return;  // which has had its own message
+  const std::string cause = inspection.device == nullptr ? "no CUDA driver could be loaded"
+                                                         : inspection.device->shortage();
+  if (cause.empty()) return;
+  inspection.add(
+      {RuleId::create_failed, "",
+       format("it returned {}: {}.", name_of(inspection.call.status), cause),
+       cause.ends_with("free") || cause.ends_with("context")
+           ? "create handles before filling the GPU, or see with nvidia-smi what else is using it."
+           : "check nvidia-smi and CUDA_VISIBLE_DEVICES, or run on the CPU with --backend host."});
+}
+
+}  // namespace
+
+void assign_blame(Inspection& inspection) {
+  const Call& call = inspection.call;
+  const bool starts =
+      call.routine->id == RoutineId::cublasCreate_v2 || call.routine->id == RoutineId::cublasInit;
+  if (inspection.device != nullptr && inspection.device->is_emulated()) return;
+  if (!starts && !computes(call.family()) && !transfers(call.family())) return;
+  if (blame_fault(inspection) || blame_versions(inspection)) return;
+  if (starts) blame_shortage(inspection);
+}
+
+}  // namespace shim

@@ -1,0 +1,218 @@
+#include "check/handle_rules.hpp"
+
+#include <utility>
+
+#include "api/describe.hpp"
+#include "base/peek.hpp"
+#include "base/text.hpp"
+#include "check/places.hpp"
+
+namespace shim {
+namespace {
+
+/// What this thread has set on a handle since it last computed with it.
+struct Expectation {
+  const HandleState* handle;
+  std::uint8_t settings;  // a bit for each
+  std::array<Word, setting_count> values;
+};
+
+struct CreationHabit {
+  std::int64_t since;
+  int created, destroyed;
+  bool warned;
+};
+
+thread_local constinit Expectation expectation{};
+thread_local constinit CreationHabit habit{};
+
+Finding about_handle(RuleId rule, const Call& call, const std::string& problem, std::string hint,
+                     bool fatal = false) {
+  return {rule,
+          std::string(call.name_of(Role::handle)),
+          argument_text(call, Role::handle) + ' ' + problem,
+          std::move(hint),
+          fatal,
+          Status::not_initialized};
+}
+
+/// A statically linked cuBLAS, or a look-up that passed the shim, can make a handle that is good.
+bool behaves_like_a_handle(const Inspection& inspection) {
+  const Word handle = inspection.call[Role::handle];
+  constexpr std::size_t surely_its_own = 512;
+  if (handle % 8 != 0 || !is_readable(to_pointer(handle), surely_its_own) ||
+      is_on_own_stack(to_pointer(handle), 1))
+    return false;
+  if (inspection.call.shape->api != Api::v2) return true;
+  const auto answers_below = [&](RoutineId getter, std::uint32_t limit) {
+    std::uint32_t value = 0;
+    return inspection.backend.ask(getter, {handle, to_word(&value)}) == Status::success &&
+           value < limit;
+  };
+  return answers_below(RoutineId::cublasGetPointerMode_v2, 2) &&
+         answers_below(RoutineId::cublasGetAtomicsMode, 2) &&
+         answers_below(RoutineId::cublasGetMathMode, 256);
+}
+
+/// Its settings may change out of sight as well.
+void refresh_adopted(Inspection& inspection) {
+  for (const auto& [getter, setting] :
+       {std::pair{RoutineId::cublasGetPointerMode_v2, Setting::pointer_mode},
+        std::pair{RoutineId::cublasGetStream_v2, Setting::stream}}) {
+    Word value = 0;
+    if (inspection.backend.ask(getter, {inspection.handle->handle, to_word(&value)}) ==
+        Status::success)
+      (*inspection.handle)[setting].value = value;
+  }
+}
+
+std::string unknown_handle_hint(const Inspection& inspection) {
+  const Word handle = inspection.call[Role::handle];
+  if (const auto pointee = peek_integer(to_pointer(handle), 8);
+      pointee && inspection.handles.find(*pointee) != nullptr) {
+    return "this is the address of a handle. Pass the handle itself.";
+  }
+  if (const HandleState* whole = inspection.handles.find_truncated(handle)) {
+    return format("this is the handle {} cut to 32 bits. Declare it as a pointer in the binding.",
+                  address_text(whole->handle));
+  }
+  return "is it uninitialised, or did cublasCreate fail?";
+}
+
+[[gnu::cold]] void check_strange_handle(Inspection& inspection) {
+  const Call& call = inspection.call;
+  const HandleState* dead = inspection.handle;
+  if ((dead == nullptr || inspection.handles.has_adopted()) && behaves_like_a_handle(inspection)) {
+    inspection.handle = &inspection.handles.adopt(call[Role::handle]);
+  } else if (dead == nullptr) {
+    inspection.add(about_handle(RuleId::unknown_handle, call, "was never created.",
+                                unknown_handle_hint(inspection), true));
+  } else {
+    const bool twice = call.family() == Family::destroy;
+    inspection.add(about_handle(
+        RuleId::destroyed_handle, call,
+        format("was {}destroyed at {}.", twice ? "already " : "", place_of(dead->destroyed_at)),
+        twice ? "does a copy of its owner destroy it too?" : "destroy it after its last use.",
+        true));
+  }
+}
+
+void check_context(Inspection& inspection) {
+  const HandleState& state = *inspection.handle;
+  if (inspection.device == nullptr || state.context == nullptr) return;
+  const Context now = inspection.device->context();
+  if (now.handle == nullptr) return;  // the runtime is about to choose one
+  const bool same_address = now.handle == state.context;
+  if (same_address && !now.destroyed && (now.id == state.context_id || now.id == 0)) [[likely]]
+    return;
+  if (!same_address && inspection.device->is_green_context()) return;
+  inspection.add(about_handle(
+      RuleId::handle_context, inspection.call,
+      format("was created at {}, in a CUDA context that {}.", place_of(state.created_at),
+             same_address ? "has since been destroyed" : "is not the current one"),
+      same_address ? "cudaDeviceReset ends every handle. Create a new one."
+                   : "keep a handle for each device, and make that device current before using it.",
+      same_address));
+}
+
+void check_expectation(Inspection& inspection) {
+  static constexpr std::array<std::string_view, setting_count> names{
+      "stream", "pointer mode", "math mode", "atomics mode", "workspace"};
+  const unsigned expected = std::exchange(expectation.settings, 0);
+  for (std::size_t i = 0; i < setting_count; ++i) {
+    const SettingState& actual = inspection.handle->settings[i];
+    const std::uint32_t setter = actual.thread;
+    if ((expected >> i & 1U) == 0 || setter == inspection.thread || setter == 0 ||
+        actual.value == expectation.values[i])
+      continue;
+    return inspection.add(about_handle(
+        RuleId::handle_race, inspection.call,
+        format("had its {} changed by thread {}, at {}, after this thread set it.", names[i],
+               setter, place_of(actual.set_at)),
+        "give each thread a handle of its own, or hold a lock from the setting to the call."));
+  }
+}
+
+void check_workspace_kept(Inspection& inspection) {
+  HandleState& state = *inspection.handle;
+  if (state.workspace_unused) state.workspace_unused = false;
+  if (!state.workspace_discarded) [[likely]]
+    return;
+  state.workspace_discarded = false;
+  inspection.add(about_handle(
+      RuleId::discarded_workspace, inspection.call,
+      format("was given a workspace at {}, which cublasSetStream discarded at {}.",
+             place_of(state[Setting::workspace].set_at), place_of(state[Setting::stream].set_at)),
+      "call cublasSetWorkspace after each cublasSetStream."));
+}
+
+void check_creation_rate(Inspection& inspection) {
+  constexpr int too_many_at_once = 100;
+  constexpr int too_many_alive = 1000;
+  constexpr std::int64_t minute = 60'000'000'000;
+  const std::int64_t now = now_nanoseconds();
+  if (habit.created == 0 || now - habit.since > minute) habit = {now, 0, 0, habit.warned};
+  const int alive = inspection.handles.live_count();
+  if ((++habit.created < too_many_at_once && alive != too_many_alive) ||
+      std::exchange(habit.warned, true))
+    return;
+  const std::string name(inspection.call.name_of(Role::handle));
+  if (habit.destroyed * 2 > habit.created) {
+    inspection.add({RuleId::handle_churn, name,
+                    format("this thread has created {} handles and destroyed {} within a minute.",
+                           habit.created, habit.destroyed),
+                    "create one handle for each thread, and keep it."});
+  } else {
+    inspection.add({RuleId::handle_leak, name,
+                    format("{} handles are alive, and each holds GPU memory.", alive),
+                    "reuse a handle, or destroy each when done."});
+  }
+}
+
+}  // namespace
+
+void check_handle(Inspection& inspection) {
+  const Call& call = inspection.call;
+  if (inspection.handle == nullptr || inspection.handle->life == Life::destroyed) [[unlikely]] {
+    if (call[Role::handle] == 0 || call.family() == Family::query) return;
+    check_strange_handle(inspection);
+    if (!inspection.findings.empty()) return;
+  }
+  if (call.shape->api != Api::v2 || !computes(call.family())) return;
+  if (inspection.handle->life == Life::adopted) [[unlikely]]
+    refresh_adopted(inspection);
+  check_context(inspection);
+  if (expectation.handle == inspection.handle && expectation.settings != 0)
+    check_expectation(inspection);
+  check_workspace_kept(inspection);
+}
+
+void check_for_stray_handle(Inspection& inspection) {
+  const Call& call = inspection.call;
+  if (call.shape->count == 0) return;
+  const HandleState* state =
+      inspection.handles.find(call.first_register != 0 ? call.first_register : call.args[0]);
+  if (state == nullptr || state->life == Life::destroyed ||
+      find_routine(format("{}_v2", call.routine->name.view())) == nullptr)
+    return;
+  inspection.add(
+      {RuleId::legacy_symbol, call.shape->all[0].name.c_str(),
+       format(
+           "the first argument is the handle {}, but {} is the legacy routine, which takes none.",
+           address_text(state->handle), call.routine->name.view()),
+       format("call {}_v2.", call.routine->name.view()), true});
+}
+
+void check_handle_habits(Inspection& inspection) {
+  const Call& call = inspection.call;
+  if (call.routine->id == RoutineId::cublasCreate_v2) check_creation_rate(inspection);
+  if (call.routine->id == RoutineId::cublasDestroy_v2) ++habit.destroyed;
+  if (const std::optional<Setting> setting = setting_of(call.routine->id)) {
+    if (expectation.handle != inspection.handle) expectation = {inspection.handle, 0, {}};
+    const auto index = static_cast<std::size_t>(*setting);
+    expectation.settings |= 1U << index;
+    expectation.values[index] = call.args[1];
+  }
+}
+
+}  // namespace shim

@@ -1,0 +1,17 @@
+// Rules about handles: their lives, their contexts, and the threads that share them.
+#pragma once
+
+#include "check/inspection.hpp"
+
+namespace shim {
+
+/// Before a call that takes a handle. It may adopt one that was created out of the shim's sight.
+void check_handle(Inspection& inspection);
+
+/// Before a legacy call.
+void check_for_stray_handle(Inspection& inspection);
+
+/// After a housekeeping call has succeeded.
+void check_handle_habits(Inspection& inspection);
+
+}  // namespace shim

@@ -1,0 +1,155 @@
+#include "check/operand_rules.hpp"
+
+#include "api/describe.hpp"
+#include "base/peek.hpp"
+#include "base/text.hpp"
+#include "check/operand_wording.hpp"
+
+namespace shim {
+namespace {
+
+std::string host_operand_hint(const Operand& operand, std::int64_t entry) {
+  if (operand.footprint.indirect)
+    return "the array of pointers must be in device memory too. Copy it there.";
+  if (operand.footprint.role == Role::info)
+    return "info is a device array here, with one int for each batch.";
+  return entry >= 0 ? "each pointer in the array must point to device memory."
+                    : "allocate it with cudaMalloc, and copy the data there.";
+}
+
+Finding host_operand(const Call& call, const Operand& operand, const std::string& given,
+                     std::int64_t entry) {
+  if (!transfers(call.family())) {
+    return {RuleId::host_operand, "", given + " is host memory, which the GPU cannot reach.",
+            host_operand_hint(operand, entry)};
+  }
+  const bool is_source = reads(operand.footprint.access);
+  return {
+      RuleId::transfer_direction, "",
+      format("{} is host memory, but it is the {}, which must be on the device.", given,
+             is_source ? "source" : "destination"),
+      format(
+          "are the two ends swapped? The source comes first. To copy {} the device, use cublas{}.",
+          is_source ? "to" : "from",
+          std::string(is_source ? "Set" : "Get") + (call.has(Role::m) ? "Matrix" : "Vector"))};
+}
+
+Finding misplaced(const Call& call, const Operand& operand, const Whereabouts& where,
+                  const std::string& name, std::int64_t entry) {
+  using enum Whereabouts::Verdict;
+  const std::string given = format("{}={}", name, address_text(operand.address));
+  switch (where.verdict) {
+    case on_host: return host_operand(call, operand, given, entry);
+    case on_device:
+      return {RuleId::device_operand, "",
+              given + " is device memory, but cuBLAS uses it on the CPU.",
+              "pass the address of a host variable."};
+    case unreachable:
+      return {RuleId::unreachable_device, "",
+              format("{} is on device {}, which the current device cannot reach.", given,
+                     where.allocation.device),
+              "make that device current and use a handle created there, or enable peer access."};
+    case out_of_bounds:
+      return {RuleId::operand_out_of_bounds, "",
+              overrun_message(call, operand, name, where.allocation),
+              overrun_hint(call, operand, where.allocation)};
+    default:
+      return {RuleId::dangling_operand, "",
+              given + (where.allocation.space == Space::freed ? " has been freed."
+                                                              : " is in no allocation."),
+              "was it freed before this call, or never set? Memory is gone as soon as its "
+              "cudaFreeAsync is queued."};
+  }
+}
+
+std::int64_t alignment_of(const Call& call, const Operand& operand) {
+  if (operand.footprint.indirect) return sizeof(void*);
+  return operand.footprint.place != Place::device || transfers(call.family())
+             ? 1
+             : operand.element_size;
+}
+
+[[gnu::cold]] void look_closely(Inspection& inspection, const Call& call, const Operand& operand,
+                                std::int64_t entry) {
+  Whereabouts where;
+  if (operand.address != 0 && inspection.device != nullptr)
+    where = judge_whereabouts(inspection, operand.address, operand.span, operand.footprint.place);
+  const std::int64_t alignment = alignment_of(call, operand);
+  const bool in_place = where.verdict == Whereabouts::Verdict::fine;
+  if (in_place && operand.address != 0 && operand.address % alignment == 0) return;
+
+  const std::string argument(call.name_of(operand.footprint.role));
+  const std::string name = entry < 0 ? argument : format("{}[{}]", argument, entry);
+  Finding finding{RuleId::null_operand, "", ""};
+  if (operand.address == 0) {
+    finding.message =
+        format("{} is NULL, but the call {} it as {}.", name,
+               writes(operand.footprint.access) ? "writes" : "reads", layout_text(call, operand));
+    finding.hint = "did its allocation fail?";
+  } else if (in_place) {
+    finding = {RuleId::misaligned_operand, "",
+               format("{}={} is not a multiple of {}, the size of its elements.", name,
+                      address_text(operand.address), alignment),
+               "was an offset added in bytes instead of elements?"};
+  } else {
+    finding = misplaced(call, operand, where, name, entry);
+  }
+  finding.argument = argument;
+  finding.fatal = finding.rule != RuleId::operand_out_of_bounds || where.leaves_mapped_memory;
+  if (transfers(call.family())) finding.refusal = Status::mapping_error;
+  inspection.add(std::move(finding));
+}
+
+/// With its scalar on the device, there is no knowing whether an input is read. Programs that mean
+/// it to be unread pass NULL or another operand, or use an operand that is there to be left out.
+bool may_be_a_placeholder(const Call& call, const Operand& operand, const Operands& operands) {
+  const bool often_left_out =
+      call.family() == Family::geam || operand.footprint.read_unless_zero == Role::beta;
+  return often_left_out || operand.address == 0 ||
+         std::ranges::any_of(operands, [&](const Operand& other) {
+           return &other != &operand && other.address == operand.address;
+         });
+}
+
+}  // namespace
+
+void check_operand(Inspection& inspection, const Call& call, const Operand& operand,
+                   std::int64_t entry) {
+  const bool aligned = (operand.address & (alignment_of(call, operand) - 1)) == 0;
+  if (operand.address != 0 && aligned) [[likely]] {
+    if (inspection.device == nullptr || inspection.faulted_before) return;
+    if (operand.footprint.place == Place::device) {
+      const Device::Glance glance = inspection.device->glance(operand.span.begin, operand.span.end);
+      if (glance == Device::Glance::faulted) inspection.faulted_before = true;
+      if (glance != Device::Glance::unclear) [[likely]]
+        return;
+    } else if (is_on_own_stack(to_pointer(operand.address),
+                               operand.span.end - operand.span.begin)) {
+      return;
+    }
+  }
+  look_closely(inspection, call, operand, entry);
+}
+
+void check_operands(Inspection& inspection, const Call& call, const Operands& operands) {
+  for (const Operand& operand : operands) {
+    if (!operand.maybe_unused || !may_be_a_placeholder(call, operand, operands))
+      check_operand(inspection, call, operand);
+  }
+}
+
+void check_workspace(Inspection& inspection) {
+  const Call& call = inspection.call;
+  const Word address = call[Role::workspace];
+  const Word bytes = call[Role::workspace_size];
+  if (address == 0 || bytes <= 0) return;
+  const Word alignment = call.shape->api == Api::lt ? 16 : 256;
+  if (address % alignment != 0) {
+    inspection.add(
+        {RuleId::misaligned_workspace, "workspace",
+         format("{} is not a multiple of {}.", argument_text(call, Role::workspace), alignment),
+         "round it up to a multiple of 256, as cudaMalloc's addresses are."});
+  }
+}
+
+}  // namespace shim

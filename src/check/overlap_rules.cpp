@@ -1,0 +1,83 @@
+#include "check/overlap_rules.hpp"
+
+#include "api/overlap.hpp"
+#include "base/text.hpp"
+#include "check/operand_wording.hpp"
+
+namespace shim {
+namespace {
+
+bool same_layout(const Call& call, const Footprint& one, const Footprint& other) {
+  const bool same_step = one.storage == Storage::vector
+                             ? call[step_role(one.role)] == call[step_role(other.role)]
+                             : one.ld == other.ld;
+  return one.storage == other.storage && (same_step || one.cols == 1) &&
+         (one.batches == 1 || one.stride == other.stride);
+}
+
+/// Each element of the output depends only on the input's element in the same place, or cuBLAS
+/// documents that it copes.
+bool works_in_place(const Call& call, const Operand& output, const Operand& input) {
+  if (output.address != input.address) return false;
+  const Family family = call.family();
+  if (family == Family::geam) return true;  // cuBLAS refuses the forms that do not work
+  const Role role = input.footprint.role;
+  const bool allowed = is_level1(family) || transfers(family) ||
+                       (family == Family::dgmm && role == Role::a) ||
+                       (family == Family::trmm && role == Role::b) ||
+                       (family == Family::lt_matmul && role == Role::c);
+  return allowed && same_layout(call, output.footprint, input.footprint);
+}
+
+bool collide(const Operand& output, const Operand& other) {
+  if (output.footprint.indirect != other.footprint.indirect) return false;
+  // Two arrays of pointers that are one array name the same matrices.
+  return output.footprint.indirect ? output.address == other.address
+                                   : share_an_element(output, other);
+}
+
+[[gnu::cold]] void report_overlap(Inspection& inspection, const Call& call, const Operand& output,
+                                  const Operand& other) {
+  const std::string name(call.name_of(output.footprint.role));
+  const std::string_view other_name = call.name_of(other.footprint.role);
+  const Word distance = output.address - other.address;
+  const std::string where = distance == 0
+                                ? "at the same address"
+                                : format("{} bytes {} it", distance < 0 ? -distance : distance,
+                                         distance < 0 ? "before" : "after");
+  inspection.add(
+      {RuleId::operand_overlap, name,
+       format("{} is written, and shares elements with {}. {} is {}; {} is {}, and starts {}.",
+              name, other_name, other_name, layout_text(call, other), name,
+              layout_text(call, output), where),
+       "the result depends on the order in which the GPU works. Write to separate memory."});
+}
+
+[[gnu::cold]] void report_batches(Inspection& inspection, const Call& call, const Operand& output) {
+  const Footprint& shape = output.footprint;
+  const Role blamed = call.has(stride_role(shape.role)) ? stride_role(shape.role) : shape.role;
+  inspection.add(
+      {RuleId::batch_overlap, std::string(call.name_of(blamed)),
+       format("{} is {} so its batches overwrite each other.", call.name_of(shape.role),
+              layout_text(call, output)),
+       format("strides count elements. One batch straight after another is a stride of {}.",
+              shape.ld * shape.cols)});
+}
+
+}  // namespace
+
+void check_overlaps(Inspection& inspection, const Call& call, const Operands& operands) {
+  for (const Operand& output : operands) {
+    if (!writes(output.footprint.access)) continue;
+    if (output.footprint.batches > 1 && !output.footprint.indirect && batches_collide(output))
+      report_batches(inspection, call, output);
+    for (const Operand& other : operands) {
+      const bool seen_already = writes(other.footprint.access) && &other >= &output;
+      if (seen_already || other.maybe_unused || !output.span.meets(other.span)) continue;
+      if (!works_in_place(call, output, other) && collide(output, other))
+        return report_overlap(inspection, call, output, other);
+    }
+  }
+}
+
+}  // namespace shim

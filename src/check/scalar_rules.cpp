@@ -1,0 +1,137 @@
+#include "check/scalar_rules.hpp"
+
+#include <bit>
+
+#include "api/describe.hpp"
+#include "api/lt_matmul.hpp"
+#include "base/peek.hpp"
+#include "base/text.hpp"
+#include "check/places.hpp"
+#include "check/scalar_types.hpp"
+#include "check/whereabouts.hpp"
+
+namespace shim {
+namespace {
+
+std::string mode_text(const Inspection& inspection, bool on_host) {
+  const Api api = inspection.call.shape->api;
+  if (api == Api::lt)
+    return format("computeDesc has {}",
+                  enumerator_text(Enumeration::lt_pointer_mode, inspection.call.lt->pointer_mode));
+  if (api != Api::v2 || inspection.handle == nullptr)
+    return "this routine takes its scalars on the host";
+  const void* set_at = (*inspection.handle)[Setting::pointer_mode].set_at;
+  return format("the handle is in {} pointer mode, {}", on_host ? "host" : "device",
+                set_at == nullptr ? "the default" : "set at " + place_of(set_at));
+}
+
+std::string mode_hint(const Inspection& inspection, bool on_host) {
+  const std::string move = on_host ? "pass the address of a host variable" : "pass device memory";
+  if (inspection.call.shape->api != Api::v2) return move + '.';
+  return format(
+      "{}, or call cublasSetPointerMode with CUBLAS_POINTER_MODE_{}, or run with --pointer-mode "
+      "auto.",
+      move, on_host ? "DEVICE" : "HOST");
+}
+
+/// Returns whether the scalar is sound after all.
+[[gnu::cold]] bool look_closely(Inspection& inspection, const Call& call, Role role, Span span,
+                                bool on_host) {
+  using Verdict = Whereabouts::Verdict;
+  const auto address = static_cast<Word>(span.begin);
+  Whereabouts where;
+  if (inspection.device != nullptr)
+    where = judge_whereabouts(inspection, address, span, on_host ? Place::host : Place::device);
+  if (where.verdict == Verdict::fine && on_host &&
+      !is_readable(to_pointer(address), span.end - span.begin))
+    where.verdict = Verdict::dangling;
+  if (where.verdict == Verdict::fine) return true;
+
+  const std::string given = argument_text(call, role);
+  Finding finding{RuleId::dangling_operand, std::string(call.name_of(role)),
+                  given + " is in no allocation.",
+                  "was it freed, or passed by value instead of by address?", true};
+  if (where.verdict == Verdict::on_host || where.verdict == Verdict::on_device) {
+    finding.rule = RuleId::pointer_mode;
+    finding.message = format("{} is {} memory, but {}.", given, on_host ? "device" : "host",
+                             mode_text(inspection, on_host));
+    finding.hint = mode_hint(inspection, on_host);
+  } else if (where.verdict == Verdict::unreachable) {
+    finding.rule = RuleId::unreachable_device;
+    finding.message = format("{} is on device {}, which the current device cannot reach.", given,
+                             where.allocation.device);
+    finding.hint = "keep scalars on the handle's device.";
+  } else if (where.verdict == Verdict::out_of_bounds) {
+    finding.rule = RuleId::operand_out_of_bounds;
+    finding.message = format("{} needs {} bytes, which run past the end of its allocation.", given,
+                             span.end - span.begin);
+    finding.hint = format("this call takes {}. Was it allocated as a smaller type?",
+                          plural_name(call.type_of(role)));
+    finding.fatal = where.leaves_mapped_memory;
+  }
+  inspection.add(std::move(finding));
+  return false;
+}
+
+bool is_sound(Inspection& inspection, const Call& call, const Param& param, std::size_t bytes,
+              bool on_host) {
+  const void* pointer = call.address(param.role);
+  const auto address = reinterpret_cast<std::uint64_t>(pointer);
+  Device* device = inspection.device;
+  if (on_host) {
+    if (is_on_own_stack(pointer, bytes)) [[likely]]
+      return true;
+    if ((device == nullptr || !device->is_emulated()) && are_pages_readable(pointer, bytes))
+      return true;
+  } else if (device == nullptr ||
+             device->glance(address, address + bytes) != Device::Glance::unclear) {
+    return true;
+  }
+  return look_closely(inspection, call, param.role, {address, address + bytes}, on_host);
+}
+
+void check_not_capturing(Inspection& inspection, const Call& call) {
+  if (!inspection.is_capturing()) return;
+  inspection.add({RuleId::host_result_in_capture, "result",
+                  "the result goes to the host, so cuBLAS must wait for the stream, but the stream "
+                  "is being captured into a graph.",
+                  call.shape->api == Api::v2
+                      ? "use CUBLAS_POINTER_MODE_DEVICE and a result in device memory."
+                      : "use the handle-based routine in device pointer mode.",
+                  false, Status::not_supported});
+}
+
+}  // namespace
+
+Factors check_scalars(Inspection& inspection, const Call& call, const Contract& contract) {
+  Factors factors;
+  // With nothing to do, a routine may return before it looks at alpha and beta.
+  const bool reads_inputs = contract.has_work() || contract.footprints().empty();
+  if (call.shape->api == Api::lt && call.lt == nullptr) return factors;
+  const ScalarSides sides = inspection.sides();
+
+  for (std::uint32_t mask = call.shape->scalars; mask != 0; mask &= mask - 1) {
+    const Param& param = call.shape->all[static_cast<std::size_t>(std::countr_zero(mask))];
+    if (param.role == Role::beta && call.lt != nullptr && call.lt->ignores_beta()) {
+      factors.beta = Factor::zero;
+      continue;
+    }
+    const void* scalar = call.address(param.role);
+    if (scalar == nullptr || (!reads_inputs && !writes(param.access))) continue;
+    const bool on_host = sides.on_host(param.role);
+    const DataType type = call.type_of(param.role);
+    const auto bytes = static_cast<std::size_t>(size_of(type) * param.scalar_count());
+    if (bytes == 0 || !is_sound(inspection, call, param, bytes, on_host) || !on_host) continue;
+
+    if (param.role == Role::result && reads_inputs) check_not_capturing(inspection, call);
+    if (param.role != Role::alpha && param.role != Role::beta) continue;
+    const Factor factor = (param.role == Role::alpha ? factors.alpha : factors.beta) =
+        factor_at(scalar, type);
+    const bool untyped = call.routine->precision.scalar == DataType::none;
+    if (untyped && factor != Factor::one && (factor != Factor::zero || param.role == Role::alpha))
+      check_scalar_type(inspection, call, param.role);
+  }
+  return factors;
+}
+
+}  // namespace shim

@@ -1,0 +1,197 @@
+#include "check/value_rules.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "api/lt_matmul.hpp"
+#include "base/line_writer.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+/// Where a number that is not finite was found.
+struct Sighting {
+  Role role;
+  std::string text;  // "C(3, 4) is inf"
+  DataType type;
+};
+
+/// The bits, among a number's top 16, that are all set in NaN and infinity. 0 if it has neither.
+std::int64_t non_finite_mask(DataType type) {
+  switch (real_type(type)) {
+    case DataType::f64: return 0x7ff0;
+    case DataType::f32:
+    case DataType::bf16: return 0x7f80;
+    case DataType::f16: return 0x7c00;
+    case DataType::e5m2: return 0x7c;
+    case DataType::e4m3: return 0x7f;
+    default: return 0;
+  }
+}
+
+Region region_of(const Operand& operand, DataType type) {
+  const Footprint& shape = operand.footprint;
+  const std::int64_t top = std::max(0, size_of(real_type(type)) - 2);
+  Region region{static_cast<std::uint64_t>(operand.address),
+                shape.indirect ? 1 : 0,
+                shape.batches,
+                shape.stride,
+                shape.rows,
+                shape.cols,
+                shape.below,
+                shape.above,
+                0,
+                shape.ld,
+                0,
+                operand.element_size,
+                non_finite_mask(type),
+                top,
+                top + size_of(type) - size_of(real_type(type))};
+  if (shape.storage == Storage::band) {
+    region.start = std::max<std::int64_t>(shape.above, 0);
+    region.step = shape.ld - 1;
+  } else if (shape.storage == Storage::packed) {
+    const bool upper = shape.above == Footprint::all;
+    region.step = upper ? 0 : shape.rows;
+    region.growth = upper ? 1 : -1;
+  }
+  return region;
+}
+
+std::string position_text(const Call& call, const Footprint& shape, const Search& at) {
+  const bool by_rows = call.lt != nullptr && shape.role != Role::bias &&
+                       call.lt->layout(shape.role).order == LtLayout::row_major;
+  const bool backwards = call.lt == nullptr && call[step_role(shape.role)] < 0;
+  const std::string within =
+      shape.storage == Storage::vector
+          ? format("element {}", backwards ? shape.cols - 1 - at.col : at.col)
+          : format("row {}, column {}", by_rows ? at.col : at.row, by_rows ? at.row : at.col);
+  return shape.batches > 1 ? format("{} of batch {}", within, at.batch) : within;
+}
+
+std::optional<Sighting> scan(const Inspection& inspection, const Call& call,
+                             const Operand& operand) {
+  const Role role = operand.footprint.role;
+  const DataType type = call.type_of(role);
+  if (non_finite_mask(type) == 0) return std::nullopt;
+  Device& device = *inspection.device;
+  const Region region = region_of(operand, type);
+  const Search found = device.find_non_finite(region, inspection.stream());
+  if (found.result == Search::Result::failed)
+    say_once("a scan for NaN could not run on the GPU, so some values go unchecked");
+  if (found.result != Search::Result::found) return std::nullopt;
+
+  std::uint64_t batch = region.address + found.batch * region.stride * region.element_size;
+  if (operand.footprint.indirect)
+    device.read(&batch, region.address + found.batch * sizeof batch, sizeof batch,
+                inspection.stream());
+  Call::Value element{};
+  device.read(&element, batch + region.offset_of(found.row, found.col) * region.element_size,
+              size_of(type), inspection.stream());
+  std::string value;
+  append_element(value, type, &element);
+  return Sighting{role,
+                  format("{} holds {} at {} (counting from 0)", call.name_of(role), value,
+                         position_text(call, operand.footprint, found)),
+                  type};
+}
+
+bool read_scalar(const Inspection& inspection, const Call& call, Role role, Call::Value& into) {
+  const auto size = static_cast<std::size_t>(size_of(call.type_of(role)));
+  const void* scalar = call.address(role);
+  if (size == 0 || scalar == nullptr) return false;
+  if (!inspection.sides().on_host(role))
+    return inspection.device->read(&into, reinterpret_cast<std::uint64_t>(scalar), size,
+                                   inspection.stream());
+  std::memcpy(&into, scalar, size);
+  return true;
+}
+
+std::optional<Sighting> scan_scalar(const Inspection& inspection, const Call& call, Role role) {
+  Call::Value scalar{};
+  if (!call.has(role) || !read_scalar(inspection, call, role, scalar)) return std::nullopt;
+  const DataType type = call.type_of(role);
+  const std::complex<double> value = load_element(type, &scalar);
+  if (std::isfinite(value.real()) && std::isfinite(value.imag())) return std::nullopt;
+  std::string text = format("{} is ", call.name_of(role));
+  append_element(text, type, &scalar);
+  return Sighting{role, text, type};
+}
+
+bool is_overwritten(const Operand& input, const Operands& operands) {
+  return std::ranges::any_of(operands, [&](const Operand& each) {
+    return writes(each.footprint.access) && each.address == input.address;
+  });
+}
+
+std::optional<Sighting> scan_inputs(const Inspection& inspection, const Call& call,
+                                    const Operands& operands, bool overwritten) {
+  for (const Operand& operand : operands) {
+    if (!reads(operand.footprint.access) || is_overwritten(operand, operands) != overwritten)
+      continue;
+    if (auto sighting = scan(inspection, call, operand)) return sighting;
+  }
+  if (overwritten) return std::nullopt;
+  for (const Role role : {Role::alpha, Role::beta, Role::cosine, Role::sine}) {
+    if (auto sighting = scan_scalar(inspection, call, role)) return sighting;
+  }
+  return std::nullopt;
+}
+
+Finding brought_in(const Call& call, const Sighting& input) {
+  const bool accumulates = call.has(Role::beta) && (input.role == Role::c || input.role == Role::y);
+  return {RuleId::non_finite_input, std::string(call.name_of(input.role)),
+          input.text + " before the call.",
+          accumulates ? "it is read because beta is not 0. Was it ever written?"
+                      : "look at whatever last wrote it."};
+}
+
+std::string overflow_hint(const Call& call, DataType type) {
+  if (real_type(type) == DataType::f16)
+    return "half precision ends at 65504. Scale the inputs, or use a wider type for the output.";
+  const Family family = call.family();
+  const bool solves = family == Family::trsm || family == Family::trsv || family == Family::tbsv ||
+                      family == Family::tpsv || (family >= Family::getrf && family <= Family::gels);
+  return solves ? "is the matrix singular, or nearly so?"
+                : "it overflowed. Scale the inputs, or use a wider type.";
+}
+
+}  // namespace
+
+Factors read_factors(const Inspection& inspection, const Call& call) {
+  const auto factor = [&](Role role) {
+    if (call.lt != nullptr && role == Role::beta && call.lt->ignores_beta()) return Factor::zero;
+    if (call.lt != nullptr && call.lt->scales_by_vector()) return Factor::other;
+    Call::Value scalar{};
+    return call.has(role) && read_scalar(inspection, call, role, scalar)
+               ? factor_at(&scalar, call.type_of(role))
+               : Factor::other;
+  };
+  return {factor(Role::alpha), factor(Role::beta)};
+}
+
+void scan_before(Inspection& inspection, const Call& call, const Operands& operands) {
+  if (const auto input = scan_inputs(inspection, call, operands, true))
+    inspection.held_back.push_back(brought_in(call, *input));
+}
+
+void scan_after(Inspection& inspection, const Call& call, const Operands& operands) {
+  std::optional<Sighting> output = scan_scalar(inspection, call, Role::result);
+  for (const Operand& operand : operands) {
+    if (!output && writes(operand.footprint.access)) output = scan(inspection, call, operand);
+  }
+  // An index cannot show that its vector held a NaN.
+  const bool hides_it = call.family() == Family::iamax || call.family() == Family::iamin;
+  if (!output && !hides_it) return;
+
+  if (!inspection.held_back.empty()) return inspection.add(inspection.held_back.front());
+  if (const auto input = scan_inputs(inspection, call, operands, false))
+    return inspection.add(brought_in(call, *input));
+  if (!output) return;
+  inspection.add({RuleId::non_finite_result, std::string(call.name_of(output->role)),
+                  output->text + " after the call, although every input was finite.",
+                  overflow_hint(call, output->type)});
+}
+
+}  // namespace shim

@@ -1,0 +1,27 @@
+// The close look at a range of addresses, for when the quick one did not settle it.
+#pragma once
+
+#include "api/operands.hpp"
+#include "check/inspection.hpp"
+
+namespace shim {
+
+struct Whereabouts {
+  enum class Verdict : std::uint8_t {
+    fine,  // or there is no telling
+    on_host,
+    on_device,
+    dangling,
+    unreachable,
+    out_of_bounds,
+  };
+
+  Verdict verdict = Verdict::fine;
+  Allocation allocation = {};
+  bool leaves_mapped_memory = false;  // if out of bounds: so far that it would fault
+};
+
+/// Judges the bytes of `span`, which belong to the pointer `address`, for use from `place`.
+Whereabouts judge_whereabouts(const Inspection& inspection, Word address, Span span, Place place);
+
+}  // namespace shim

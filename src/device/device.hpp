@@ -1,0 +1,77 @@
+// What the checks need from a GPU. The CUDA driver provides it, or the CPU stand-in.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "device/memory.hpp"
+#include "device/region.hpp"
+
+namespace shim {
+
+struct Context {
+  void* handle = nullptr;  // null: the thread has none yet
+  std::uint64_t id = 0;    // tells a context from a later one at the same address; 0 if unknown
+  bool destroyed = false;
+};
+
+/// A cudaStream_t.
+using Stream = void*;
+
+/// None of these synchronises or reads device memory, except where it says so.
+class Device {
+ public:
+  enum class Glance : std::uint8_t {
+    fits,     // one allocation, which kernels here can reach, holds all the bytes
+    unclear,  // look closer
+    faulted,  // the context holds a kernel's error
+  };
+
+  /// The quick question, for the usual case.
+  virtual Glance glance(std::uint64_t begin, std::uint64_t end) = 0;
+
+  /// Nothing if there is no telling.
+  virtual std::optional<Allocation> locate(std::uint64_t address) = 0;
+
+  /// Whether the program maps this memory piece by piece, so that a neighbour may continue it.
+  virtual bool is_piecewise(std::uint64_t /*address*/) { return false; }
+
+  /// Whether kernels in the current context can reach memory that belongs to some GPU.
+  virtual bool reaches(std::uint64_t /*address*/, const Allocation& /*allocation*/) { return true; }
+
+  /// Whether kernels can reach ordinary host memory, as on Grace Hopper.
+  virtual bool reaches_host_memory() { return false; }
+
+  /// Whether "device memory" is really the CPU's, so that being readable proves nothing.
+  [[nodiscard]] virtual bool is_emulated() const { return false; }
+
+  virtual Context context() { return {}; }
+
+  /// Whether the current context is a partition of another, whose handles it may use.
+  virtual bool is_green_context() { return false; }
+
+  virtual bool is_capturing(Stream /*stream*/) { return false; }
+
+  /// The name of the error that a faulted kernel left in the context, or nothing.
+  virtual std::string fault() { return {}; }
+
+  /// Why no handle can be had, as far as the device shows it, or nothing.
+  virtual std::string shortage() { return {}; }
+
+  /// Copies to the host once the stream's earlier work is done. It synchronises.
+  virtual bool read(void* into, std::uint64_t from, std::size_t bytes, Stream stream) = 0;
+
+  /// Finds the first NaN or infinity. It synchronises.
+  virtual Search find_non_finite(const Region& region, Stream stream) = 0;
+
+ protected:
+  ~Device() = default;
+};
+
+/// The CUDA driver, if the process has loaded it. The shim never loads it itself.
+Device* loaded_driver();
+
+/// The CPU back end's device. With no stand-in loaded, it knows nothing about pointers.
+Device& host_device();
+
+}  // namespace shim

@@ -1,0 +1,44 @@
+#include "device/driver_api.hpp"
+
+#include <dlfcn.h>
+
+#include <atomic>
+
+#include "base/lazy.hpp"
+#include "base/loader.hpp"
+
+namespace shim {
+namespace {
+
+bool find_all(void* driver, DriverApi& api) {
+#define FIND(name) find_function(driver, #name, api.name)
+  FIND(cuCtxGetId);
+  FIND(cuStreamGetGreenCtx);
+  return FIND(cuGetErrorName) && FIND(cuDeviceGetCount) && FIND(cuDeviceGetAttribute) &&
+         FIND(cuCtxGetCurrent) && FIND(cuCtxGetDevice) && FIND(cuMemGetInfo_v2) &&
+         FIND(cuMemGetAddressRange_v2) && FIND(cuPointerGetAttribute) &&
+         FIND(cuPointerGetAttributes) && FIND(cuMemRetainAllocationHandle) && FIND(cuMemRelease) &&
+         FIND(cuMemcpyAsync) && FIND(cuMemsetD8Async) && FIND(cuStreamIsCapturing) &&
+         FIND(cuStreamSynchronize) && FIND(cuThreadExchangeStreamCaptureMode) &&
+         FIND(cuModuleLoadData) && FIND(cuModuleGetFunction) && FIND(cuModuleGetGlobal_v2) &&
+         FIND(cuLaunchKernel);
+#undef FIND
+}
+
+}  // namespace
+
+const DriverApi* DriverApi::if_loaded() {
+  static constinit Lazy<DriverApi> found;
+  static std::atomic<std::uint64_t> looked_at = 0;
+  if (const DriverApi* known = found.if_made()) return known;
+  if (const std::uint64_t loaded = modules_ever_loaded(); looked_at != loaded) {
+    DriverApi api{};
+    void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (driver != nullptr && find_all(driver, api)) found.get([&] { return new DriverApi(api); });
+    dlerror();
+    looked_at = loaded;
+  }
+  return found.if_made();
+}
+
+}  // namespace shim

@@ -1,0 +1,170 @@
+#include <array>
+#include <atomic>
+
+#include "base/lazy.hpp"
+#include "base/text.hpp"
+#include "device/device.hpp"
+#include "device/driver_api.hpp"
+#include "device/gpu_scan.hpp"
+
+namespace shim {
+namespace {
+
+// Pointer attributes
+constexpr int memory_type = 2, device_pointer = 3, is_managed = 8, device_ordinal = 9;
+constexpr int range_start = 11, range_size = 12, access_flags = 16;
+constexpr unsigned host_memory_type = 1;
+
+constexpr int pageable_memory_access = 88;  // a device attribute
+
+// Errors
+constexpr int out_of_memory = 2, not_initialized = 3, no_device = 100, context_destroyed = 709;
+
+/// The errors that a kernel leaves behind, and that every later call in the context returns.
+constexpr bool is_sticky(int error) {
+  constexpr int uncorrectable_ecc = 214, illegal_address = 700, timeout = 702, assertion = 710;
+  constexpr int stack_error = 714, launch_failed = 719;
+  return error == uncorrectable_ecc || error == illegal_address || error == timeout ||
+         error == assertion || (error >= stack_error && error <= launch_failed);
+}
+
+class DriverDevice final : public Device {
+ public:
+  explicit DriverDevice(const DriverApi& api) : api_(api), scanner_(api) {}
+
+  Glance glance(std::uint64_t begin, std::uint64_t end) override {
+    std::uint64_t start = 0;
+    std::size_t size = 0;
+    const int error = api_.cuMemGetAddressRange_v2(&start, &size, begin);
+    if (error != 0) return is_sticky(error) ? Glance::faulted : Glance::unclear;
+    return end - start <= size && (device_count() == 1 || is_on_current_device(begin))
+               ? Glance::fits
+               : Glance::unclear;
+  }
+
+  std::optional<Allocation> locate(std::uint64_t address) override {
+    Allocation found;
+    unsigned type = 0;
+    unsigned managed = 0;
+    constexpr std::array attributes{memory_type, is_managed, device_ordinal, range_start,
+                                    range_size};
+    std::array<void*, attributes.size()> values{&type, &managed, &found.device, &found.begin,
+                                                &found.size};
+    if (api_.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address) !=
+        0)
+      return std::nullopt;
+    if (type == 0) return Allocation{};
+    if (address - found.begin >= found.size) return std::nullopt;  // a range that makes no sense
+    found.space = managed != 0               ? Space::managed
+                  : type == host_memory_type ? Space::pinned
+                                             : Space::device;
+    return found;
+  }
+
+  bool is_piecewise(std::uint64_t address) override {
+    std::uint64_t handle = 0;
+    if (api_.cuMemRetainAllocationHandle(&handle, address) != 0) return false;
+    api_.cuMemRelease(handle);
+    return true;
+  }
+
+  bool reaches(std::uint64_t address, const Allocation& allocation) override {
+    int current = 0;
+    if (allocation.space != Space::device || api_.cuCtxGetDevice(&current) != 0 ||
+        current == allocation.device)
+      return true;
+    // Peer access shows in the first; access granted to a pool or a mapping, in the second.
+    std::uint64_t value = 0;
+    return api_.cuPointerGetAttribute(&value, device_pointer, address) == 0 ||
+           (api_.cuPointerGetAttribute(&value, access_flags, address) == 0 && value != 0);
+  }
+
+  bool reaches_host_memory() override {
+    int device = 0;
+    int reaches = 0;
+    api_.cuCtxGetDevice(&device);
+    return api_.cuDeviceGetAttribute(&reaches, pageable_memory_access, device) != 0 || reaches != 0;
+  }
+
+  Context context() override {
+    Context current;
+    api_.cuCtxGetCurrent(&current.handle);
+    if (current.handle != nullptr && api_.cuCtxGetId != nullptr) {
+      current.destroyed = api_.cuCtxGetId(current.handle, &current.id) == context_destroyed;
+    }
+    return current;
+  }
+
+  bool is_green_context() override {
+    void* green = nullptr;
+    return api_.cuStreamGetGreenCtx != nullptr && api_.cuStreamGetGreenCtx(nullptr, &green) == 0 &&
+           green != nullptr;
+  }
+
+  bool is_capturing(Stream stream) override {
+    constexpr int would_join_a_capture = 906;
+    int status = 0;
+    return api_.cuStreamIsCapturing(stream, &status) == would_join_a_capture || status != 0;
+  }
+
+  std::string fault() override {
+    std::uint64_t start = 0;
+    std::size_t size = 0;
+    const int error =
+        api_.cuMemGetAddressRange_v2(&start, &size, reinterpret_cast<std::uint64_t>(this));
+    const char* name = nullptr;
+    return is_sticky(error) && api_.cuGetErrorName(error, &name) == 0 ? name : "";
+  }
+
+  std::string shortage() override {
+    int count = 0;
+    const int error = api_.cuDeviceGetCount(&count);
+    if (error == no_device || error == not_initialized || (error == 0 && count == 0))
+      return "the CUDA driver finds no usable GPU";
+    constexpr std::size_t comfortable = std::size_t{512} << 20U;
+    std::size_t free = 0;
+    std::size_t total = 0;
+    const int memory_error = api_.cuMemGetInfo_v2(&free, &total);
+    if (memory_error == out_of_memory) return "the GPU has too little memory free for a context";
+    if (memory_error != 0 || free >= comfortable) return {};
+    return format("the GPU has only {} MiB of its {} MiB free", free >> 20U, total >> 20U);
+  }
+
+  bool read(void* into, std::uint64_t from, std::size_t bytes, Stream stream) override {
+    const RelaxedCapture relaxed(api_);
+    return api_.cuMemcpyAsync(reinterpret_cast<std::uint64_t>(into), from, bytes, stream) == 0 &&
+           api_.cuStreamSynchronize(stream) == 0;
+  }
+
+  Search find_non_finite(const Region& region, Stream stream) override {
+    return scanner_.find(region, context(), stream);
+  }
+
+ private:
+  int device_count() {
+    int count = device_count_.load(std::memory_order_relaxed);
+    if (count == 0 && api_.cuDeviceGetCount(&count) == 0) device_count_ = count;
+    return count;
+  }
+
+  bool is_on_current_device(std::uint64_t address) const {
+    int owner = -1;
+    int current = 0;
+    return api_.cuPointerGetAttribute(&owner, device_ordinal, address) == 0 &&
+           api_.cuCtxGetDevice(&current) == 0 && owner == current;
+  }
+
+  const DriverApi& api_;
+  GpuScanner scanner_;
+  std::atomic<int> device_count_ = 0;
+};
+
+}  // namespace
+
+Device* loaded_driver() {
+  static constinit Lazy<DriverDevice> device;
+  const DriverApi* api = DriverApi::if_loaded();
+  return api == nullptr ? nullptr : &device.get([api] { return new DriverDevice(*api); });
+}
+
+}  // namespace shim

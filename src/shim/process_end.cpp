@@ -1,0 +1,31 @@
+// What happens when the process exits.
+#include <cstdlib>
+
+#include "base/run_report.hpp"
+#include "shim/process.hpp"
+
+namespace shim {
+namespace {
+
+void close_run(int /*status*/, void* /*unused*/) {
+  Process& process = *the_process.if_made();
+  if (!process.checker) return;
+  try {
+    process.checker->reporter().print_tally();
+  } catch (const std::exception&) {
+    say_out_of_memory();
+  }
+  // Under `run`, it is `run` that fails, so that a script's other steps go on as they would have.
+  const bool decides =
+      process.options.error_exitcode != 0 && std::getenv(run_report_variable) == nullptr;
+  // The C library allows exit from an exit handler, and still flushes the streams.
+  if (decides && process.checker->reporter().saw_error()) std::exit(process.options.error_exitcode);
+}
+
+/// A handler that is added this late runs after every library's destructors, which may call cuBLAS.
+[[gnu::destructor]] void arrange_to_close_run() {
+  if (the_process.if_made() != nullptr) on_exit(close_run, nullptr);
+}
+
+}  // namespace
+}  // namespace shim

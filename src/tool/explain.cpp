@@ -1,0 +1,76 @@
+// cublas-shim explain: prints a rule, with a wrong and a right example.
+
+#include <iostream>
+#include <sstream>
+
+#include "base/text.hpp"
+#include "check/rules.hpp"
+#include "tool/verbs.hpp"
+
+namespace shim::tool {
+namespace {
+
+std::string wrapped(std::string_view text) {
+  constexpr std::size_t width = 96;
+  std::string lines;
+  std::size_t line_start = 0;
+  for (const std::string& word : split(text, ' ')) {
+    const bool fits = lines.size() - line_start + word.size() < width;
+    if (!lines.empty()) lines += fits ? ' ' : '\n';
+    if (!fits) line_start = lines.size();
+    lines += word;
+  }
+  return lines;
+}
+
+std::string indented(std::string_view code) {
+  std::istringstream lines{std::string(code)};
+  std::string text;
+  for (std::string line; std::getline(lines, line);) text += "    " + line + '\n';
+  return text;
+}
+
+/// Reads well on a terminal, and is Markdown too.
+std::string description(const Rule& rule) {
+  return format("{}\n\nWrong:\n\n{}\nRight:\n\n{}", wrapped(rule.explanation), indented(rule.wrong),
+                indented(rule.right));
+}
+
+void print_manual_page() {
+  std::cout << "# Rules\n\nThis page is the output of `cublas-shim explain --markdown`.\n";
+  for (const Rule& rule : rules()) {
+    std::cout << format("\n## {}\n\nSeverity: {}.\n\n{}", rule.id, name_of(rule.severity),
+                        description(rule));
+  }
+}
+
+void explain(std::string id) {
+  if (id.starts_with('[') && id.ends_with(']'))
+    id = id.substr(1, id.size() - 2);  // as a finding shows it
+  std::vector<std::string> ids;
+  for (const Rule& rule : rules()) {
+    ids.emplace_back(rule.id);
+    if (id.empty()) std::cout << format("{:8} {}\n", name_of(rule.severity), rule.id);
+    if (rule.id != id) continue;
+    std::cout << format("{} ({})\n\n{}", rule.id, name_of(rule.severity), description(rule));
+    return;
+  }
+  if (!id.empty())
+    throw Failure(
+        format("there is no rule '{}'; did you mean '{}'?", printable(id), nearest(id, ids)));
+}
+
+}  // namespace
+
+Verb explain_verb() {
+  return {"explain",
+          "Explain a rule, or list them all",
+          {{"rule", "ID", "The id in a finding's brackets"},
+           {"--markdown", "", "Print the manual's page of all rules"}},
+          [](const Arguments& arguments) {
+            arguments.has("--markdown") ? print_manual_page() : explain(arguments.value("rule"));
+            return 0;
+          }};
+}
+
+}  // namespace shim::tool
