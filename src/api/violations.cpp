@@ -65,8 +65,8 @@ class ViolationSearch {
   }
 
  private:
-  [[gnu::cold]] void add(Flaw flaw, Role role, Status refusal, Role operand = Role::none, bool doubtful = false,
-           bool crashes = false) {
+  [[gnu::cold]] void add(Flaw flaw, Role role, Status refusal, Role operand = Role::none,
+                         bool doubtful = false, bool crashes = false) {
     // The measurements behind these rules cover neither cuBLASLt nor cuBLASXt.
     doubtful = doubtful || call_.shape->api == Api::lt || call_.shape->api == Api::xt;
     if ((doubtful && !thorough_) || found_.count_ == found_.list_.size()) return;

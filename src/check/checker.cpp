@@ -20,12 +20,14 @@ bool has_error_from(std::size_t first, const Inspection& inspection) {
       [](const Finding& each) { return rule(each.rule).severity == Severity::error; });
 }
 
-[[gnu::cold]] void add_violation(Inspection& inspection, const Violation& violation, const Call& call, const Contract& contract) {
+[[gnu::cold]] void add_violation(Inspection& inspection, const Violation& violation,
+                                 const Call& call, const Contract& contract) {
   inspection.add(explain(violation, call, contract));
 }
 
 /// Returns whether the arguments are legal.
-[[gnu::always_inline]] inline bool check_arguments(Inspection& inspection, const Call& call, const Contract& contract, bool doubtful) {
+[[gnu::always_inline]] inline bool check_arguments(Inspection& inspection, const Call& call,
+                                                   const Contract& contract, bool doubtful) {
   const Violations violations(call, contract, doubtful);
   for (const Violation& violation : violations) {
     if (violation.doubtful == doubtful) add_violation(inspection, violation, call, contract);

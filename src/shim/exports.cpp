@@ -72,7 +72,7 @@ struct Export;
                                  __builtin_return_address(0), params...);                         \
     }                                                                                             \
   };                                                                                              \
-template struct Export<shim::RoutineId::symbol>;
+  template struct Export<shim::RoutineId::symbol>;
 // NOLINTEND(bugprone-macro-parentheses)
 #include "api/routines.inc"
 #undef ROUTINE

@@ -23,13 +23,13 @@ void guarded(Step step) {
 
 class Passage {
  public:
-  Passage(Process& process, Backend& backend, Call& call, const void* caller, int& program_errno, ThreadState& thread)
+  Passage(Process& process, Backend& backend, Call& call, const void* caller, int& program_errno,
+          ThreadState& thread)
       : process_(process),
         backend_(backend),
         call_(call),
         errno_(program_errno),
-        inspection_{
-            call, backend, process.handles, caller, thread.number, ++thread.calls} {}
+        inspection_{call, backend, process.handles, caller, thread.number, ++thread.calls} {}
 
   void run() {
     if (process_.follows_handles) identify();
