@@ -28,7 +28,7 @@ void declare(CLI::App& app, const Verb& verb) {
     command->add_option("program")->description("The program and its arguments, best after --");
 }
 
-const Verb& find_verb(const std::vector<Verb>& verbs, const std::string& word) {
+const Verb& find_verb(const std::vector<Verb>& verbs, std::string_view word) {
   std::vector<std::string> known;
   for (const Verb& verb : verbs) {
     if (verb.name == word) return verb;
