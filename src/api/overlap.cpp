@@ -2,6 +2,7 @@
 // meet exactly if some sum of at most four bounded multiples lands in an interval.
 #include "api/overlap.hpp"
 
+#include <cmath>
 #include <numeric>
 
 namespace shim {
@@ -116,7 +117,9 @@ class Comparison {
     Sum sum = shifts_;
     sum.add({one.distance, 0, one.count - 1});
     sum.add({-other.distance, 0, other.count - 1});
-    const std::int64_t gap = second_.address - first_.address + other.offset - one.offset;
+    const auto apart = static_cast<std::int64_t>(static_cast<std::uint64_t>(second_.address) -
+                                                 static_cast<std::uint64_t>(first_.address));
+    const std::int64_t gap = apart + other.offset - one.offset;
     return sum.reaches(gap - one.length + 1, gap + other.length - 1, budget_);
   }
 
@@ -126,9 +129,15 @@ class Comparison {
   int budget_ = step_budget;
 };
 
-/// No memory is this large, and sums of several such spans would overflow.
+/// No memory is this large, and sums of several such outlines would overflow. The span will not
+/// do: a band or a unit triangle may use very little of its outline.
 bool is_vast(const Operand& operand) {
-  return operand.span.end - operand.span.begin > std::uint64_t{1} << 56U;
+  const auto real = [](std::int64_t number) { return std::abs(static_cast<double>(number)); };
+  const Footprint& shape = operand.footprint;
+  const std::int64_t ld = shape.storage == Storage::packed ? shape.rows : shape.ld;
+  const double elements = real(shape.cols - 1) * real(ld) + real(shape.least_ld()) +
+                          real(shape.batches - 1) * real(shape.stride);
+  return operand.span.overflows() || elements * real(operand.element_size) > 0x1p56;
 }
 
 }  // namespace

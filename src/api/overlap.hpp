@@ -7,7 +7,8 @@
 namespace shim {
 
 // Both are exact, but give up and answer no after some thousands of steps, which only operands
-// that interleave with unrelated strides need. Neither takes an indirect or overflowing operand.
+// that interleave with unrelated strides need. They also answer no for an operand that is larger
+// than any memory. Neither takes an indirect operand.
 
 bool share_an_element(const Operand& first, const Operand& second);
 
