@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/text.hpp"
+
 namespace shim {
 
 std::span<const Rule> rules() {
@@ -11,6 +13,14 @@ std::span<const Rule> rules() {
 #undef RULE
   };
   return table;
+}
+
+std::string nearest_rule(std::string_view given) {
+  std::vector<std::string> ids;
+  std::vector<std::string> containing;
+  for (const Rule& each : rules())
+    (each.id.find(given) == std::string_view::npos ? ids : containing).emplace_back(each.id);
+  return nearest(given, containing.empty() ? ids : containing);
 }
 
 }  // namespace shim

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace shim {
@@ -25,6 +26,9 @@ struct Rule {
 };
 
 std::span<const Rule> rules();
+
+/// The id that a mistyped or shortened one most likely means.
+std::string nearest_rule(std::string_view given);
 
 inline const Rule& rule(RuleId id) { return rules()[static_cast<std::size_t>(id)]; }
 

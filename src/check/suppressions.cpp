@@ -1,6 +1,7 @@
 #include "check/suppressions.hpp"
 
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -27,13 +28,26 @@ std::string take_word(std::string_view& text, std::string_view ends) {
   return word;
 }
 
+/// Any word could be a module's name, so these slips would otherwise just match nothing.
+std::string check_value(const std::string& key, std::string_view text) {
+  const bool quoted = text.starts_with('"');
+  if (quoted && text.find('"', 1) == std::string_view::npos)
+    return format("the quote after '{}' is not closed", key);
+  const std::string value = take_word(text, blanks);
+  const bool is_next_field =
+      glob_matches("@(rule|routine|module)[:=]*", value, FNM_EXTMATCH | FNM_CASEFOLD);
+  if (value.empty() || (!quoted && (value.starts_with('#') || is_next_field)))
+    return format("'{}' has no value", key);
+  const std::size_t separator = quoted ? std::string::npos : value.find_first_of(",;");
+  if (separator == std::string::npos) return {};
+  return format("fields are parted by spaces and entries by lines, not by '{}'", value[separator]);
+}
+
 std::string check_rule_glob(const std::string& glob) {
-  std::vector<std::string> ids;
   for (const Rule& each : rules()) {
     if (glob_matches(glob, each.id, FNM_CASEFOLD)) return {};
-    ids.emplace_back(each.id);
   }
-  return format("'{}' matches no rule; did you mean '{}'?", printable(glob), nearest(glob, ids));
+  return format("'{}' matches no rule; did you mean '{}'?", printable(glob), nearest_rule(glob));
 }
 
 }  // namespace
@@ -54,8 +68,8 @@ std::string Suppressions::parse(std::string_view text, Line& into) {
     }
     if (!field->empty()) return format("'{}' is given twice; use a line for each", key);
     text = trimmed(text.substr(1));
+    if (std::string problem = check_value(key, text); !problem.empty()) return problem;
     *field = take_word(text, blanks);
-    if (field->empty() || field->starts_with('#')) return format("'{}' has no value", key);
   }
   std::string problem = into.rule.empty() ? "" : check_rule_glob(into.rule);
   return !problem.empty() || into.routine.empty() ? problem : check_routine_glob(into.routine);
@@ -86,6 +100,12 @@ Suppressions::Suppressions(std::string_view content, const std::string& file_nam
 }
 
 Suppressions Suppressions::from_file(const std::string& path, std::vector<std::string>& problems) {
+  if (struct stat status{}; stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode)) {
+    problems.push_back(format(
+        "{} is a pipe, but each process must read the suppressions for itself. Put them in a file.",
+        printable(path)));
+    return {};
+  }
   if (const std::optional<std::string> content = read_file(path)) return {*content, path, problems};
   const int error = errno;
   problems.push_back(

@@ -47,9 +47,7 @@ void print_manual_page() {
 void explain(std::string id) {
   if (id.starts_with('[') && id.ends_with(']'))
     id = id.substr(1, id.size() - 2);  // as a finding shows it
-  std::vector<std::string> ids;
   for (const Rule& rule : rules()) {
-    ids.emplace_back(rule.id);
     if (id.empty()) std::cout << format("{:8} {}\n", name_of(rule.severity), rule.id);
     if (rule.id != id) continue;
     std::cout << format("{} ({})\n\n{}", rule.id, name_of(rule.severity), description(rule));
@@ -57,7 +55,7 @@ void explain(std::string id) {
   }
   if (!id.empty())
     throw Failure(
-        format("there is no rule '{}'; did you mean '{}'?", printable(id), nearest(id, ids)));
+        format("there is no rule '{}'; did you mean '{}'?", printable(id), nearest_rule(id)));
 }
 
 }  // namespace
