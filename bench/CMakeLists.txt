@@ -16,9 +16,11 @@ target_compile_definitions(call_cost PRIVATE
 add_dependencies(call_cost cublas-shim idle_cublas)
 if(CUDAToolkit_FOUND)
   target_compile_definitions(call_cost PRIVATE
+    COMPUTE_SANITIZER="${CUDAToolkit_BIN_DIR}/compute-sanitizer"
     REAL_CUBLAS="$<TARGET_FILE:CUDA::cublas>" REAL_CUDART="$<TARGET_FILE:CUDA::cudart>")
 else()
-  target_compile_definitions(call_cost PRIVATE REAL_CUBLAS="libcublas.so" REAL_CUDART="libcudart.so")
+  target_compile_definitions(call_cost PRIVATE COMPUTE_SANITIZER="compute-sanitizer"
+    REAL_CUBLAS="libcublas.so" REAL_CUDART="libcudart.so")
 endif()
 
 add_custom_target(bench COMMAND call_cost USES_TERMINAL)

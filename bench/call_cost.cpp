@@ -14,30 +14,31 @@ namespace {
 struct Configuration {
   std::string name;
   std::vector<std::string> launcher;  // the words in front of the program
+  bool slows_direct_calls = false;    // so it is held against the first configuration instead
 };
 
-/// The first is the one that the others are held against.
 std::vector<Configuration> configurations() {
   return {
-      {"bare", {}},
-      {"bare-again", {}},  // what this one "adds" is the noise
+      {"bare", {}},  // what this one "adds" is the noise
       {"check-off", {SHIM_COMMAND, "run", "--check", "off", "--"}},
       {"check-args", {SHIM_COMMAND, "run", "--check", "args", "--"}},
       {"check-memory", {SHIM_COMMAND, "run", "--"}},
+      {"check-deep", {SHIM_COMMAND, "run", "--check", "deep", "--"}},
+      {"sanitizer", {COMPUTE_SANITIZER, "--log-file", "/dev/null"}, true},
   };
 }
 
 /// A process's speed depends a little on where its memory happens to lie, so several take turns.
 class Team {
  public:
-  double time(const Configuration& configuration, const Workload& workload) {
+  Timing time(const Configuration& configuration, const Workload& workload) {
     const std::size_t turn = turns_++ % size;
     if (turn == workers_.size()) workers_.emplace_back(configuration.launcher);
     return workers_[turn].time(workload);
   }
 
  private:
-  static constexpr std::size_t size = 3;
+  static constexpr std::size_t size = 2;
   std::deque<Worker> workers_;
   std::size_t turns_ = 0;
 };
@@ -45,8 +46,12 @@ class Team {
 void add_benchmark(const Workload& workload, const Configuration& configuration, Team& team) {
   const std::string name = workload.name + ('/' + configuration.name);
   auto one_batch = [&workload, configuration, &team](benchmark::State& state) {
-    while (state.KeepRunningBatch(workload.calls))
-      state.SetIterationTime(team.time(configuration, workload) * 1e-9);
+    while (state.KeepRunningBatch(workload.calls)) {
+      const Timing timing = team.time(configuration, workload);
+      state.SetIterationTime(timing.through * 1e-9);
+      if (!configuration.slows_direct_calls)
+        state.counters["direct"] = timing.direct / workload.calls;
+    }
   };
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what is registered
   benchmark::RegisterBenchmark(name.c_str(), one_batch)
@@ -69,9 +74,13 @@ int measure(std::vector<std::string> arguments) {
   if (!gpu) std::cerr << "There is no GPU, so the workloads on real cuBLAS are left out.\n";
   std::map<std::pair<Target, std::string>, Team> teams;
   for (const Workload& workload : workloads()) {
-    if (workload.target == Target::gpu && !gpu) continue;
-    for (const Configuration& configuration : configurations())
+    if (workload.target != Target::idle && !gpu) continue;
+    for (const Configuration& configuration : configurations()) {
+      // NVIDIA's tools have nothing to watch in the idle library, and take seconds on large
+      // products.
+      if (configuration.slows_direct_calls && workload.target != Target::gpu) continue;
       add_benchmark(workload, configuration, teams[{workload.target, configuration.name}]);
+    }
   }
   Summary summary;
   return benchmark::RunSpecifiedBenchmarks(&summary) > 0 ? 0 : 1;

@@ -2,8 +2,17 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 namespace bench {
+namespace {
+
+double quantile(std::vector<double>& values, std::size_t quarters) {
+  std::ranges::sort(values);
+  return values[(values.size() - 1) * quarters / 4];
+}
+
+}  // namespace
 
 bool Summary::ReportContext(const Context& context) {
   PrintBasicContext(&GetErrorStream(), context);
@@ -16,27 +25,29 @@ void Summary::ReportRuns(const std::vector<Run>& runs) {
     Row& row = rows_[run.family_index];
     row.name = run.run_name.function_name;
     row.nanoseconds.push_back(run.GetAdjustedRealTime());
+    if (const auto direct = run.counters.find("direct"); direct != run.counters.end())
+      row.added.push_back(row.nanoseconds.back() - direct->second);
   }
 }
 
 void Summary::Finalize() {
-  std::printf("\n%-16s %-14s %12s %12s %8s\n", "workload", "configuration", "ns a call", "added ns",
-              "ratio");
+  std::printf("\n%-18s %-14s %11s %11s %8s  %s\n", "workload", "configuration", "ns a call",
+              "added ns", "ratio", "quartiles of added");
   std::string workload;
-  double baseline = 0;
+  double bare = 0;
   for (auto& [index, row] : rows_) {
-    std::ranges::sort(row.nanoseconds);
-    const double median = row.nanoseconds[row.nanoseconds.size() / 2];
+    const double median = quantile(row.nanoseconds, 2);
     const std::size_t slash = row.name.rfind('/');
-    const char* configuration = &row.name[slash + 1];
-    if (row.name.substr(0, slash) == workload) {
-      std::printf("%-16s %-14s %12.1f %+12.1f %8.2f\n", "", configuration, median,
-                  median - baseline, median / baseline);
-      continue;
+    const bool first =
+        std::exchange(workload, row.name.substr(0, slash)) != row.name.substr(0, slash);
+    if (first) bare = median;
+    if (row.added.empty()) {
+      for (const double each : row.nanoseconds) row.added.push_back(each - bare);
     }
-    workload = row.name.substr(0, slash);
-    baseline = median;
-    std::printf("%-16s %-14s %12.1f\n", workload.c_str(), configuration, median);
+    const double added = quantile(row.added, 2);
+    std::printf("%-18s %-14s %11.1f %+11.1f %8.2f  %+.1f to %+.1f\n", first ? workload.c_str() : "",
+                &row.name[slash + 1], median, added, median / (median - added),
+                quantile(row.added, 1), quantile(row.added, 3));
   }
 }
 

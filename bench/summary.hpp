@@ -9,7 +9,7 @@
 
 namespace bench {
 
-/// Shows each benchmark's median beside that of the first configuration of its workload.
+/// Shows each benchmark's median, and what it adds to a direct call.
 class Summary : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& context) override;
@@ -20,6 +20,7 @@ class Summary : public benchmark::BenchmarkReporter {
   struct Row {
     std::string name;  // workload/configuration
     std::vector<double> nanoseconds;
+    std::vector<double> added;  // to the direct calls beside each batch
   };
   std::map<std::int64_t, Row> rows_;  // in the order of registration
 };

@@ -54,9 +54,9 @@ Worker::~Worker() {
   waitpid(process_, nullptr, 0);
 }
 
-double Worker::time(const Workload& workload) const {
+Timing Worker::time(const Workload& workload) const {
   const auto row = static_cast<std::size_t>(&workload - workloads().data());
-  double nanoseconds = 0;
+  Timing nanoseconds{};
   if (!send_value(socket_, row) || !receive_value(socket_, nanoseconds))
     throw std::runtime_error("no answer from " + command_);
   return nanoseconds;

@@ -23,7 +23,7 @@ class Worker {
   ~Worker();
 
   /// The nanoseconds that one batch takes. All of a worker's workloads must have the same target.
-  [[nodiscard]] double time(const Workload& workload) const;
+  [[nodiscard]] Timing time(const Workload& workload) const;
 
  private:
   std::string command_;

@@ -13,7 +13,7 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(SHIM_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(SHIM_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
 
-add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections)
+add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections -fno-plt)
 if(CUBLAS_SHIM_WERROR)
   add_compile_options(-Werror)
 endif()

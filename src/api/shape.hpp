@@ -1,6 +1,7 @@
 // A shape is the parameter list of one spelling of a family.
 #pragma once
 
+#include <bit>
 #include <initializer_list>
 #include <span>
 
@@ -36,13 +37,18 @@ enum class Returns : std::uint8_t {
 
 inline constexpr std::size_t max_params = 24;
 
+template <class Visit>
+void for_each_position(std::uint32_t mask, Visit visit) {
+  for (; mask != 0; mask &= mask - 1) visit(static_cast<std::size_t>(std::countr_zero(mask)));
+}
+
 struct Shape {
   Family family = Family::other;
   Api api = Api::v2;
   Returns returns = Returns::status;
   std::uint8_t count = 0;
   /// Bit masks over positions, so that a check visits only the parameters that concern it.
-  std::uint32_t choices = 0, sizes = 0, scalars = 0;
+  std::uint32_t choices = 0, sizes = 0, scalars = 0, pointers = 0, numbers = 0;
   /// The position of each role; max_params for a role that this spelling lacks.
   std::array<std::uint8_t, role_count> positions{};
   std::array<Param, max_params + 1> all{};
@@ -56,6 +62,7 @@ struct Shape {
     const std::uint32_t bit = param.passing == Passing::direct ? 1U << count : 0;
     if (param.kind == Kind::choice) choices |= bit;
     if (param.kind == Kind::size) sizes |= bit;
+    (param.width == Width::pointer ? pointers : numbers) |= bit;
     if (param.kind == Kind::scalar) scalars |= 1U << count;
     if (param.role != Role::none) positions.at(static_cast<std::size_t>(param.role)) = count;
     all.at(count++) = param;
@@ -67,6 +74,11 @@ struct Shape {
   }
   [[nodiscard]] constexpr bool has(Role role) const { return position(role) != max_params; }
   [[nodiscard]] constexpr const Param& param(Role role) const { return all[position(role)]; }
+
+  /// Whether its arguments themselves settle its contract, and its scalars are pointers. See Plan.
+  [[nodiscard]] constexpr bool has_plans() const {
+    return api == Api::v2 && computes(family) && !has(Role::group_count);
+  }
 
   /// A copy in which `edit` has changed each parameter, or dropped it by returning false.
   template <class Edit>

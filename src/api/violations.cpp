@@ -1,17 +1,10 @@
 #include "api/violations.hpp"
 
-#include <bit>
-
 #include "api/gemm_types.hpp"
 #include "api/groups.hpp"
 
 namespace shim {
 namespace {
-
-template <class Visit>
-void for_each_position(std::uint32_t mask, Visit visit) {
-  for (; mask != 0; mask &= mask - 1) visit(static_cast<std::size_t>(std::countr_zero(mask)));
-}
 
 /// How many values an enumeration has, for those that run from 0 and have never grown.
 constexpr std::uint64_t closed_range(Enumeration enumeration) {
@@ -27,8 +20,8 @@ constexpr std::uint64_t closed_range(Enumeration enumeration) {
   }
 }
 
-/// These take a leading dimension of 0 for an empty matrix, where the others ask for at least 1.
-constexpr bool takes_zero_ld(Family family) {
+/// With an empty matrix, these return before they look at its leading dimension.
+constexpr bool returns_before_checking(Family family) {
   using enum Family;
   return family == gemv || family == symv || family == hemv || family == getrf || family == getri ||
          family == matinv;
@@ -46,7 +39,7 @@ class ViolationSearch {
         thorough_(thorough) {}
 
   // In cuBLAS's own order, so that the first refusal is the status that it returns.
-  [[gnu::always_inline]] void run() {
+  void run() {
     if (call_[Role::handle] == 0 && call_.has(Role::handle)) null_handle();
     const std::size_t before_geometry = found_.count_;
     for_each_position(call_.shape->choices, [this](std::size_t at) { check_choice(at); });
@@ -65,8 +58,8 @@ class ViolationSearch {
   }
 
  private:
-  [[gnu::cold]] void add(Flaw flaw, Role role, Status refusal, Role operand = Role::none,
-                         bool doubtful = false, bool crashes = false) {
+  void add(Flaw flaw, Role role, Status refusal, Role operand = Role::none, bool doubtful = false,
+           bool crashes = false) {
     // The measurements behind these rules cover neither cuBLASLt nor cuBLASXt.
     doubtful = doubtful || call_.shape->api == Api::lt || call_.shape->api == Api::xt;
     if ((doubtful && !thorough_) || found_.count_ == found_.list_.size()) return;
@@ -75,7 +68,7 @@ class ViolationSearch {
     found_.list_[found_.count_++] = {flaw, role, operand, refusal, crashes, doubtful};
   }
 
-  [[gnu::cold]] void null_handle() {
+  void null_handle() {
     if (family_ == Family::query) return;
     if (family_ == Family::create)
       return add(Flaw::null_handle, Role::handle, Status::invalid_value, Role::none, true);
@@ -83,7 +76,7 @@ class ViolationSearch {
         family_ == Family::gemv && call_.has(Role::batch));
   }
 
-  [[gnu::always_inline]] void check_choice(std::size_t at) {
+  void check_choice(std::size_t at) {
     const Param& param = call_.shape->all[at];
     const Word given = call_.args[at];
     const std::uint64_t range = closed_range(param.enumeration);
@@ -104,7 +97,7 @@ class ViolationSearch {
     }
   }
 
-  [[gnu::cold]] void negative_size(Role role) {
+  void negative_size(Role role) {
     Status refusal = Status::invalid_value;
     if (role == Role::batch) {
       if (family_ == Family::gemv || family_ == Family::getrs) refusal = Status::execution_failed;
@@ -116,7 +109,7 @@ class ViolationSearch {
     add(Flaw::negative_size, role, refusal);
   }
 
-  [[gnu::always_inline]] void check_geometry() {
+  void check_geometry() {
     if (call_.has(Role::element_size) && call_[Role::element_size] <= 0) {
       add(Flaw::bad_element_size, Role::element_size, Status::invalid_value);
     }
@@ -143,14 +136,12 @@ class ViolationSearch {
       add(Flaw::bad_increment, increment, Status::success, vector.role);
   }
 
-  [[gnu::cold]] void small_leading_dimension(const Footprint& matrix) {
-    const bool lenient = matrix.ld == 0 && takes_zero_ld(family_);
-    if (lenient && matrix.empty()) return;
+  void small_leading_dimension(const Footprint& matrix) {
+    if (matrix.empty() && returns_before_checking(family_)) return;
     const bool fails_to_copy = matrix.ld > 0 && transfers(family_);
-    // With no second column it is never used, so it is harmless wherever cuBLAS takes it.
+
     add(Flaw::small_leading_dimension, step_role(matrix.role),
-        fails_to_copy ? Status::mapping_error : Status::invalid_value, matrix.role,
-        lenient && matrix.cols <= 1);
+        fails_to_copy ? Status::mapping_error : Status::invalid_value, matrix.role);
   }
 
   void check_in_place(Role input, Role trans) {
@@ -161,11 +152,14 @@ class ViolationSearch {
     }
   }
 
-  [[gnu::cold]] void null_scalar(const Param& param) {
+  void null_scalar(const Param& param) {
+    if (family_ == Family::geam) return;  // it stands for zero there, and cuSOLVER relies on that
     const bool surely_used =
         writes(param.access) || contract_.has_work() || family_ == Family::rotmg;
-    add(Flaw::null_scalar, param.role, Status::invalid_value, Role::none, !surely_used,
-        family_ != Family::gemm);
+    const bool copies_result = family_ == Family::dot || family_ == Family::dotc;
+    add(Flaw::null_scalar, param.role,
+        copies_result ? Status::mapping_error : Status::invalid_value, Role::none, !surely_used,
+        true);
   }
 
   /// getrs alone has no quick return for an empty batch, and fails to launch its kernel.
@@ -174,12 +168,12 @@ class ViolationSearch {
       add(Flaw::empty_batch, Role::batch, Status::execution_failed, Role::none, true);
   }
 
-  [[gnu::cold]] void check_gemm_types() {
+  void check_gemm_types() {
     if (GemmTypes::of(call_).supported()) return;
     add(Flaw::unsupported_types, Role::compute, Status::not_supported, Role::none, true);
   }
 
-  [[gnu::cold]] void check_group_arrays() {
+  void check_group_arrays() {
     Groups groups(call_);
     while (groups.next() != nullptr) {
     }

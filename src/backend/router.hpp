@@ -14,11 +14,15 @@ class Router {
   explicit Router(const Options& options);
 
   Backend& backend_for(const Call& call, const void* caller) {
-    Backend* usual =
-        usual_[static_cast<std::size_t>(part_of(*call.routine))].load(std::memory_order_acquire);
-    if (usual != nullptr && !has_several_copies()) [[likely]]
-      return *usual;
-    return choose(call, caller);
+    Backend* only = only_backend(part_of(*call.routine));
+    return only != nullptr ? *only : choose(call, caller);
+  }
+
+  /// The back end for every caller. Null until it is known, and if it depends on the caller.
+  [[nodiscard]] Backend* only_backend(Part part) const {
+    return has_several_copies()
+               ? nullptr
+               : usual_[static_cast<std::size_t>(part)].load(std::memory_order_acquire);
   }
 
   /// The library that calls go to when their caller was linked to none, loaded now if need be.

@@ -10,8 +10,6 @@
 namespace shim {
 namespace {
 
-constexpr std::uintptr_t page_size = 4096;  // the smallest in use; a larger one only costs probes
-
 /// For sandboxes that forbid process_vm_readv.
 bool probe_through_pipe(const void* address) {
   std::array<int, 2> ends{};

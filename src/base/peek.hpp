@@ -9,11 +9,24 @@
 
 namespace shim {
 
-inline bool is_on_own_stack(const void* address, std::size_t size) {
-  const ThreadState& thread = this_thread();
+/// The smallest in use; a larger one only costs probes.
+inline constexpr std::uintptr_t page_size = 4096;
+
+inline bool is_on_stack(const ThreadState& thread, const void* address, std::size_t size) {
   const auto first = reinterpret_cast<std::uintptr_t>(address);
   return first >= thread.stack_low && first < thread.stack_high &&
          size <= thread.stack_high - first;
+}
+inline bool is_on_own_stack(const void* address, std::size_t size) {
+  return is_on_stack(this_thread(), address, size);
+}
+
+/// Whether the bytes lie in one page that the thread remembers as readable.
+inline bool was_readable(const ThreadState& thread, const void* address, std::size_t size) {
+  const auto first = reinterpret_cast<std::uintptr_t>(address);
+  const std::uintptr_t page = first / page_size;
+  return page != 0 && (first + size - 1) / page_size == page &&
+         thread.readable_pages[page % thread.readable_pages.size()] == page;
 }
 
 /// Asks the kernel, every time, whether the CPU can read this byte.

@@ -81,6 +81,17 @@ void Checker::check_problem(Inspection& inspection, const Call& call) const {
     check_overlaps(inspection, call, operands);
 }
 
+/// Returns whether the call's plan settles it, so that the rules need not see it.
+bool Checker::vouch_for(Inspection& inspection) {
+  const Call& call = inspection.call;
+  const Plan* plan = level_ == CheckLevel::deep ? nullptr : plans_.find_or_add(call);
+  if (plan == nullptr || !plan->legal || has_null_pointer(call)) return false;
+  if (level_ == CheckLevel::args) return true;
+  if (!plan->ordinary || !operands_look_sound(inspection, *plan)) return false;
+  if (!scalars_look_sound(inspection, *plan)) check_scalars(inspection, call, Contract(call));
+  return true;
+}
+
 Status Checker::before(Inspection& inspection) {
   const Call& call = inspection.call;
   if (level_ >= CheckLevel::memory) {
@@ -94,7 +105,7 @@ Status Checker::before(Inspection& inspection) {
       return report_from(0, inspection);
     if (call.has(Role::workspace)) check_workspace(inspection);
   }
-  check_problem(inspection, call);
+  if (!vouch_for(inspection)) check_problem(inspection, call);
   if (call.is_grouped() && !has_error_from(0, inspection)) [[unlikely]] {
     for_each_group(call, [&](const Call& group) { check_problem(inspection, group); });
   }

@@ -1,6 +1,7 @@
 // Runs the rules before and after a call, and decides what a finding leads to.
 #pragma once
 
+#include "check/glance.hpp"
 #include "check/reporter.hpp"
 
 namespace shim {
@@ -12,6 +13,12 @@ class Checker {
 
   /// Whether any rule could apply to a routine.
   [[nodiscard]] bool concerns(const Routine& routine) const;
+
+  /// At --check args: whether `before` would find nothing. It leaves errno alone.
+  [[nodiscard]] bool is_plainly_legal(const Call& call) const {
+    const Plan* plan = level_ == CheckLevel::args ? plans_.find(call) : nullptr;
+    return plan != nullptr && plan->legal && !has_null_pointer(call);
+  }
 
   /// Reports what is wrong. Returns success, or else the status to refuse the call with.
   Status before(Inspection& inspection);
@@ -26,6 +33,7 @@ class Checker {
   Reporter& reporter() { return reporter_; }
 
  private:
+  bool vouch_for(Inspection& inspection);
   void check_problem(Inspection& inspection, const Call& call) const;
   void check_outcome(Inspection& inspection);
   void explain_failure(Inspection& inspection) const;
@@ -34,6 +42,7 @@ class Checker {
   CheckLevel level_;
   OnError on_error_;
   Reporter reporter_;
+  Plans plans_;
 };
 
 }  // namespace shim

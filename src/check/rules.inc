@@ -7,7 +7,7 @@ RULE(null_handle, error, "null-handle",
      "cublasHandle_t h;\nif (cublasCreate(&h) != CUBLAS_STATUS_SUCCESS) return 1;\ncublasSscal(h, n, &two, x, 1);")
 
 RULE(null_argument, error, "null-argument",
-     "alpha, beta or a result is NULL, or an array of a grouped call cannot be read on the host. cuBLAS refuses some of these calls and crashes in others.",
+     "alpha, beta or a result is NULL, or an array of a grouped call cannot be read on the host. cuBLAS refuses some of these calls and crashes in others. Only geam takes a NULL scalar, as zero.",
      "cublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, 0, C, ldc);",
      "const float zero = 0;\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, ldc);")
 

@@ -139,9 +139,7 @@ void notice_new_copies(Router& router) {
   if (router.has_several_copies()) close_shortcuts();
 }
 
-}  // namespace
-
-void dispatch(Call& call, const void* caller) {
+[[gnu::noinline]] void go_the_whole_way(Call& call, const void* caller) {
   int program_errno = errno;
   Process* process = nullptr;
   Backend* backend = nullptr;
@@ -161,6 +159,29 @@ void dispatch(Call& call, const void* caller) {
   }
   Passage(*process, *backend, call, caller, program_errno, this_thread()).run();
   errno = program_errno;
+}
+
+[[gnu::cold]] void explain_failure(Process& process, Backend& backend, Call& call,
+                                   const void* caller) {
+  const int program_errno = errno;
+  Inspection inspection{
+      call, backend, process.handles, caller, this_thread().number, thread_state.calls};
+  guarded([&] { process.checker->after(inspection); });
+  errno = program_errno;
+}
+
+}  // namespace
+
+void dispatch(Call& call, const void* caller) {
+  // With only arguments to check, a shape that was legal before needs none of the machinery.
+  Process* process = the_process.if_made();
+  const bool plain = process != nullptr && !process->follows_handles && process->checker &&
+                     process->checker->is_plainly_legal(call);
+  Backend* backend = plain ? process->router.only_backend(Part::blas) : nullptr;
+  if (backend == nullptr) return go_the_whole_way(call, caller);
+  ++thread_state.calls;
+  backend->execute(call);
+  if (call.status != Status::success) explain_failure(*process, *backend, call, caller);
 }
 
 }  // namespace shim

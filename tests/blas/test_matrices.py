@@ -186,3 +186,11 @@ def test_geam(cublas, rng, letter, wide):
         a, b = operated(given["A"], transa, M, N), operated(given["B"], transb, M, N)
         given["C"][:M, :N] = alpha * a + beta * b
         assert_array_equal(reply["C"], given["C"])
+
+
+@pytest.mark.parametrize("null, other", [("alpha", "B"), ("beta", "A")])
+def test_geam_takes_a_null_scalar_as_zero(cublas, rng, null, other):
+    """cuSOLVER's SVD does this."""
+    given = SIZES | {"alpha": 2.0, "beta": 2.0, null: None} | matrices(rng, PRECISIONS["S"])
+    reply = cublas.succeed("cublasSgeam", transa=0, transb=0, **given)
+    assert_array_equal(reply["C"][:M, :N], 2 * given[other][:M, :N])

@@ -111,6 +111,7 @@ const Operand& Problem::operator[](Role role) const {
 }
 
 Number Problem::scalar(Role role) const {
+  if (call.address(role) == nullptr) return 0;  // only geam gets this far with one
   return load_element(call.type_of(role), reachable_scalar(call, role));
 }
 
