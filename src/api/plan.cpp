@@ -43,14 +43,10 @@ void add_extents(const Call& call, const Contract& contract, Plan& plan) {
   }
 }
 
-Plan make_plan(Call call) {
+Plan make_plan(Call call, std::uint64_t fingerprint) {
   for_each_position(call.shape->pointers,
                     [&](std::size_t at) { call.args[at] = stand_in_address(at); });
-  Plan plan;
-  plan.routine = call.routine;
-  std::size_t count = 0;
-  for_each_position(call.shape->numbers,
-                    [&](std::size_t at) { plan.numbers.at(count++) = call.args[at]; });
+  Plan plan{fingerprint};
   const Contract contract(call);
   plan.legal = Violations(call, contract, false).empty();
   if (plan.legal) add_extents(call, contract, plan);
@@ -61,10 +57,11 @@ Plan make_plan(Call call) {
 }  // namespace
 
 const Plan* Plans::add(const Call& call) {
-  for (auto& slot : std::span(&slots_[first_slot(call)], probes)) {
+  const std::uint64_t fingerprint = fingerprint_of(call);
+  for (auto& slot : std::span(&slots_[fingerprint >> (64 - slot_bits)], probes)) {
     const Plan* none = slot.load(std::memory_order_relaxed);
     if (none != nullptr) continue;
-    auto plan = std::make_unique<const Plan>(make_plan(call));
+    auto plan = std::make_unique<const Plan>(make_plan(call, fingerprint));
     return slot.compare_exchange_strong(none, plan.get()) ? plan.release() : nullptr;
   }
   return nullptr;

@@ -20,14 +20,13 @@ struct Plan {
     bool written;
   };
 
-  const Routine* routine = nullptr;
-  bool legal = false;     // its flags and sizes are
-  bool ordinary = false;  // it has work, all on the device, and no batch overwrites another
+  std::uint64_t fingerprint = 0;  // of the routine and its numbers
+  bool legal = false;             // its flags and sizes are
+  bool ordinary = false;          // it has work, all on the device, and no batch overwrites another
   std::uint8_t extent_count = 0;
   /// The size of its largest scalar; 0 if the rules must see them, being results or of no fixed
   /// type.
   std::uint8_t scalar_size = 0;
-  std::array<Word, 18> numbers{};  // the arguments that it was made for
   std::array<Extent, 5> extents{};
 
   [[nodiscard]] std::span<const Extent> operands() const { return {extents.data(), extent_count}; }
@@ -39,9 +38,10 @@ class Plans {
   /// Null for a shape that has not been seen, or that has no plans.
   [[nodiscard]] const Plan* find(const Call& call) const {
     if (!call.shape->has_plans()) return nullptr;
-    for (const auto& slot : std::span(&slots_[first_slot(call)], probes)) {
+    const std::uint64_t fingerprint = fingerprint_of(call);
+    for (const auto& slot : std::span(&slots_[fingerprint >> (64 - slot_bits)], probes)) {
       const Plan* plan = slot.load(std::memory_order_acquire);
-      if (plan == nullptr || is_for(*plan, call)) return plan;
+      if (plan == nullptr || plan->fingerprint == fingerprint) return plan;
     }
     return nullptr;
   }
@@ -55,18 +55,14 @@ class Plans {
   static constexpr int slot_bits = 12;
   static constexpr std::size_t probes = 4;
 
-  static std::size_t first_slot(const Call& call) {
-    std::uint64_t hash = call.routine->index();
-    for_each_position(call.shape->numbers,
-                      [&](std::size_t at) { hash = std::rotl(hash, 11) + call.args[at]; });
-    return (hash * 0x9e3779b97f4a7c15U) >> (64 - slot_bits);
-  }
-  static bool is_for(const Plan& plan, const Call& call) {
-    Word differences = 0;
-    const Word* number = plan.numbers.data();
-    for_each_position(call.shape->numbers,
-                      [&](std::size_t at) { differences |= *number++ ^ call.args[at]; });
-    return differences == 0 && plan.routine == call.routine;
+  /// The numbers themselves are not compared: at worst, one chance in 2^64 lets a mistake pass.
+  static std::uint64_t fingerprint_of(const Call& call) {
+    constexpr std::uint64_t golden = 0x9e3779b97f4a7c15U;
+    std::uint64_t hash = (call.routine->index() + 1) * golden;
+    for_each_position(call.shape->numbers, [&](std::size_t at) {
+      hash = (std::rotl(hash, 29) ^ call.args[at]) * golden;
+    });
+    return hash;
   }
   const Plan* add(const Call& call);
 
