@@ -7,10 +7,10 @@
 #include <unwind.h>
 
 #include <array>
-#include <atomic>
 #include <cstdlib>
 #include <memory>
 
+#include "base/cold_lock.hpp"
 #include "base/files.hpp"
 #include "base/loader.hpp"
 #include "base/text.hpp"
@@ -25,9 +25,9 @@ void ignore_error(void* /*data*/, const char* /*message*/, int /*number*/) {}
 /// A state knows only the modules that were loaded at its first use, and cannot be freed.
 backtrace_state* symbol_state() {
   constexpr int most_states = 8;
-  static std::atomic<backtrace_state*> state = nullptr;
-  static std::atomic<std::uint64_t> made_at = 0;
-  static std::atomic<int> made = 0;
+  static backtrace_state* state = nullptr;
+  static std::uint64_t made_at = 0;
+  static int made = 0;
   if (const std::uint64_t loaded = modules_ever_loaded(); made_at != loaded && made < most_states) {
     state = backtrace_create_state(nullptr, 1, ignore_error, nullptr);
     made_at = loaded;
@@ -77,7 +77,10 @@ struct Lines {
   const char* symbol = nullptr;
 };
 
+/// libbacktrace reads debug information inside dl_iterate_phdr, whose lock a child that is forked
+/// meanwhile could never take. Unlike dladdr's, that lock is not held while constructors run.
 Lines look_up(std::uintptr_t instruction) {
+  const ColdLock lock;
   Lines lines;
   backtrace_state* state = symbol_state();
   if (state == nullptr) return lines;

@@ -64,6 +64,24 @@ static void in_child(void (*step)(void)) {
 
 static void faulty_child(void) { in_child(overlap); }
 static void correct_child(void) { in_child(correct); }
+
+/* Some of the forks come while the other thread's first finding is reading debug information. */
+static void fork_meanwhile(void) {
+  pthread_t other;
+  int ending = 0;
+  correct(); /* so that the back end is loaded */
+  pthread_create(&other, NULL, repeat, NULL);
+  for (int i = 0; i < 4; ++i) {
+    usleep(500);
+    if (fork() != 0) continue;
+    alarm(30);
+    overlap();
+    _exit(0);
+  }
+  while (wait(&ending) > 0) printf("child ended with %d\n", ending);
+  pthread_join(other, NULL);
+}
+
 static void at_exit(void) { atexit(overlap); }
 static void give_up(void) { exit(5); }
 
@@ -80,7 +98,7 @@ static const struct {
   void (*run)(void);
 } steps[] = {STEP(overlap),  STEP(device_alpha), STEP(warning),      STEP(correct),
              STEP(unrolled), STEP(threads),      STEP(faulty_child), STEP(correct_child),
-             STEP(at_exit),  STEP(give_up),      STEP(plugin)};
+             STEP(at_exit),  STEP(give_up),      STEP(plugin),       STEP(fork_meanwhile)};
 
 int main(int argc, char** argv) {
   if (cublasCreate(&handle) != 0 || cudaMalloc((void**)&x, sizeof start) != 0) return 1;

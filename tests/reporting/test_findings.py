@@ -75,6 +75,12 @@ def test_a_forked_child_counts_only_its_own(faulty):
     assert len(headings(outcome)) == len({finding["pid"] for finding in outcome.findings}) == 2
 
 
+def test_a_fork_during_another_threads_report_does_not_hang_the_child(faulty):
+    outcome = faulty("fork_meanwhile")
+    assert outcome.stdout.count("child ended with 0\n") == 4
+    assert len(headings(outcome)) == 5
+
+
 def test_the_tally_comes_after_the_programs_exit_handlers(faulty):
     assert tallies(faulty("at_exit")) == ["1 error and 0 warnings"]
 
