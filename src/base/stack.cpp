@@ -100,7 +100,7 @@ Lines look_up(std::uintptr_t instruction) {
 }
 
 struct Walk {
-  std::uintptr_t first;
+  std::uintptr_t first = 0;
   std::array<std::uintptr_t, most_frames> addresses{};
   std::size_t count = 0;
 };
@@ -143,8 +143,8 @@ std::vector<Frame> stack_from(const void* return_address) {
   if (walk.count == 0) walk.addresses[walk.count++] = walk.first;
   std::vector<Frame> stack;
   for (std::size_t i = 0; i < walk.count; ++i) {
-    for (Frame& frame : frames_at(reinterpret_cast<const void*>(
-             walk.addresses[i]))) {  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as numbers
+    for (Frame& frame : frames_at(reinterpret_cast<const void*>(walk.addresses[i]))) {
       stack.push_back(std::move(frame));
       if (stack.back().function == "main" || stack.size() == most_frames) return stack;
     }
