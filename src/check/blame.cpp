@@ -1,5 +1,7 @@
 #include "check/blame.hpp"
 
+#include <glob.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -31,8 +33,29 @@ struct Installed {
   std::string path, version;
 };
 
+/// A Python package's files are named by the major alone. Its version is in the name of a folder
+/// beside `nvidia/`.
+std::string package_version(const std::string& path, const std::string& major) {
+  constexpr std::string_view suffix = ".dist-info";
+  const std::size_t root = path.rfind("/nvidia/");
+  if (root == std::string::npos) return {};
+  std::string pattern;
+  for (const char letter : path.substr(0, root))
+    pattern += letter == '/' ? "/" : format("\\{}", letter);
+  pattern += format("/nvidia_cublas*-{}.*{}", major, suffix);
+  glob_t found{};
+  const bool is_certain = glob(pattern.c_str(), 0, nullptr, &found) == 0 && found.gl_pathc == 1;
+  std::string folder = is_certain ? found.gl_pathv[0] : "";
+  globfree(&found);
+  if (!is_certain) return {};
+  folder.resize(folder.size() - suffix.size());
+  return folder.substr(folder.rfind('-') + 1);
+}
+
 /// The version is what follows ".so." in the file's own name, if that has more than the major.
-Installed installed(const std::vector<Module>& modules, const std::string& soname) {
+Installed installed(const std::vector<Module>& modules, std::string_view name,
+                    const std::string& major) {
+  const std::string soname = format("{}.so.{}", name, major);
   const auto module = std::ranges::find_if(modules, [&](const Module& each) {
     return each.soname == soname && each.range.end - each.range.begin > 0x8000;
   });
@@ -42,7 +65,7 @@ Installed installed(const std::vector<Module>& modules, const std::string& sonam
   const std::string path = real != nullptr ? real.get() : module->path;
   const std::size_t suffix = path.rfind(".so.");
   const std::string version = suffix == std::string::npos ? "" : path.substr(suffix + 4);
-  return {path, version.find('.') == std::string::npos ? "" : version};
+  return {path, version.find('.') == std::string::npos ? package_version(path, major) : version};
 }
 
 std::string reported_version(Executor& backend, RoutineId get_property) {
@@ -60,16 +83,17 @@ bool blame_versions(Inspection& inspection) {
   std::string blas_version = reported_version(inspection.backend, RoutineId::cublasGetProperty);
   const std::string major = blas_version.substr(0, blas_version.find('.'));
   const std::vector<Module> modules = loaded_modules();
-  const Installed blas = installed(modules, "libcublas.so." + major);
-  const Installed lt = installed(modules, "libcublasLt.so." + major);
+  const Installed blas = installed(modules, "libcublas", major);
+  const Installed lt = installed(modules, "libcublasLt", major);
   if (blas.path.empty() || lt.path.empty()) return false;
 
   std::string lt_version = reported_version(inspection.backend, RoutineId::cublasLtGetProperty);
-  if (blas_version == lt_version && !blas.version.empty() && !lt.version.empty()) {
-    blas_version = blas.version;  // some versions of libcublas report libcublasLt's as their own
-    lt_version = lt.version;
+  if (blas_version == lt_version && !blas.version.empty()) {
+    blas_version = blas.version;  // libcublas reports libcublasLt's version as its own
+    if (!lt.version.empty()) lt_version = lt.version;
   }
-  if (lt_version.empty() || blas_version == lt_version) return false;
+  // A reported version lacks the build number.
+  if (lt_version.empty() || (blas_version + '.').starts_with(lt_version + '.')) return false;
   inspection.add({RuleId::version_mismatch, "",
                   format("it returned {}, and libcublas is {} ({}) while libcublasLt is {} ({}).",
                          name_of(inspection.call.status), blas_version, printable(blas.path),

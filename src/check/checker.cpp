@@ -121,7 +121,9 @@ void Checker::explain_failure(Inspection& inspection) const {
   check_doubts(call);
   if (call.is_grouped() && inspection.findings.size() == known) for_each_group(call, check_doubts);
   if (inspection.findings.size() == known && level_ >= CheckLevel::memory) assign_blame(inspection);
-  if (inspection.findings.size() == known && call.status == Status::not_supported) {
+  // The CPU back end refuses much that cuBLAS takes, and says so itself.
+  const bool from_cublas = inspection.device == nullptr || !inspection.device->is_emulated();
+  if (inspection.findings.size() == known && call.status == Status::not_supported && from_cublas) {
     if (auto finding = explain_refused_types(call)) inspection.add(*finding);
   }
 }

@@ -13,6 +13,7 @@ namespace {
 /// What this thread has set on a handle since it last computed with it.
 struct Expectation {
   const HandleState* handle;
+  std::uint32_t generation;
   std::uint8_t settings;  // a bit for each
   std::array<Word, setting_count> values;
 };
@@ -119,6 +120,7 @@ void check_expectation(Inspection& inspection) {
   static constexpr std::array<std::string_view, setting_count> names{
       "stream", "pointer mode", "math mode", "atomics mode", "workspace"};
   const unsigned expected = std::exchange(expectation.settings, 0);
+  if (expectation.generation != inspection.handle->generation) return;
   for (std::size_t i = 0; i < setting_count; ++i) {
     const SettingState& actual = inspection.handle->settings[i];
     const std::uint32_t setter = actual.thread;
@@ -208,7 +210,10 @@ void check_handle_habits(Inspection& inspection) {
   if (call.routine->id == RoutineId::cublasCreate_v2) check_creation_rate(inspection);
   if (call.routine->id == RoutineId::cublasDestroy_v2) ++habit.destroyed;
   if (const std::optional<Setting> setting = setting_of(call.routine->id)) {
-    if (expectation.handle != inspection.handle) expectation = {inspection.handle, 0, {}};
+    if (inspection.handle == nullptr) return;
+    const std::uint32_t generation = inspection.handle->generation;
+    if (expectation.handle != inspection.handle || expectation.generation != generation)
+      expectation = {inspection.handle, generation, 0, {}};
     const auto index = static_cast<std::size_t>(*setting);
     expectation.settings |= 1U << index;
     expectation.values[index] = call.args[1];

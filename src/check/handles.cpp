@@ -72,6 +72,7 @@ HandleState& Handles::start_life(Word handle, Life life, const void* caller) {
   state->workspaces_set = 0;
   state->context = nullptr;
   state->created_at = caller;
+  state->generation = state->generation + 1;
   if (state->life == Life::destroyed) ++live_count_;
   state->life = life;
   return *state;

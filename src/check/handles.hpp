@@ -55,6 +55,7 @@ struct alignas(64) HandleState {
   Relaxed<std::uint64_t> context_id;
   std::array<SettingState, setting_count> settings;
   Relaxed<const void*> created_at, destroyed_at;
+  Relaxed<std::uint32_t> generation;   // tells apart the handles that have had this address
   std::atomic<int> mode_switcher = 0;  // see PointerModeSwitch
 
   SettingState& operator[](Setting setting) { return settings[static_cast<std::size_t>(setting)]; }

@@ -1,0 +1,134 @@
+"""Runs under the shim, on a GPU: `gpu_scenes.py LIBRARY SCENE`. Each scene asserts its statuses."""
+
+import sys
+from ctypes import CDLL, Structure, byref, c_float, c_int, c_size_t, c_uint64, c_void_p
+
+import numpy as np
+from harness.memory import GpuMemory, succeed
+
+ONE = byref(c_float(1))
+
+
+class MemoryProperties(Structure):
+    _fields_ = [
+        *[(name, c_int) for name in ("type", "handle_types", "location_type", "device")],
+        ("unused", c_uint64 * 2),
+    ]
+
+
+class Scenes:
+    def __init__(self, library: str):
+        self.memory = GpuMemory()
+        self.driver, self.cublas = self.memory.driver, CDLL(library)
+        self.handle = self.made_by(self.cublas.cublasCreate_v2)
+
+    @staticmethod
+    def made_by(function, *arguments) -> c_void_p:
+        made = c_void_p()
+        succeed(function(byref(made), *arguments))
+        return made
+
+    def floats(self, n: int) -> c_void_p:
+        return c_void_p(self.memory.upload(np.ones(n, np.float32)))
+
+    def scal(self, n: int, x: c_void_p | None) -> int:
+        return self.cublas.cublasSscal_v2(self.handle, n, byref(c_float(2)), x, 1)
+
+    def earlier_fault(self):
+        x = self.floats(64)
+        self.scal(64, c_void_p(1 << 45))
+        assert self.driver.cuCtxSynchronize() != 0
+        assert self.scal(64, x) != 0
+
+    def second_context(self):
+        self.made_by(self.driver.cuCtxCreate_v2, 0, 0)
+        assert self.scal(64, self.floats(64)) != 0
+
+    def handle_for_each_context(self):
+        self.made_by(self.driver.cuCtxCreate_v2, 0, 0)
+        self.handle = self.made_by(self.cublas.cublasCreate_v2)
+        succeed(self.scal(64, self.floats(64)))
+
+    def mapped_floats(self) -> tuple[int, c_void_p]:
+        """Two mappings, at the start of a reservation that has room for four."""
+        pinned, on_device, read_write = 1, 1, 3
+        properties, piece = byref(MemoryProperties(pinned, 0, on_device, 0)), c_size_t()
+        succeed(self.driver.cuMemGetAllocationGranularity(byref(piece), properties, 0))
+        none, size = c_uint64(0), piece.value
+        start = self.made_by(self.driver.cuMemAddressReserve, c_size_t(4 * size), none, none, none)
+        for at in (start.value, start.value + size):
+            memory = self.made_by(self.driver.cuMemCreate, piece, properties, none)
+            succeed(self.driver.cuMemMap(c_void_p(at), piece, none, memory, none))
+        access = (c_int * 3)(on_device, 0, read_write)
+        succeed(self.driver.cuMemSetAccess(start, c_size_t(2 * size), access, c_size_t(1)))
+        return 2 * size // 4, start
+
+    def two_mappings(self):
+        succeed(self.scal(*self.mapped_floats()))
+        succeed(self.driver.cuCtxSynchronize())
+
+    def past_the_mappings(self):
+        n, x = self.mapped_floats()
+        assert self.scal(n + 1, x) != 0
+        succeed(self.driver.cuCtxSynchronize())
+
+    def allocation_in_capture(self):
+        stream = self.made_by(self.driver.cuStreamCreate, 1)
+        succeed(self.cublas.cublasSetStream_v2(self.handle, stream))
+        succeed(self.driver.cuStreamBeginCapture_v2(stream, 0))
+        x = self.made_by(self.driver.cuMemAllocAsync, c_size_t(256), stream)
+        succeed(self.scal(64, x))
+        succeed(self.driver.cuMemFreeAsync(x, stream))
+        succeed(self.driver.cuStreamEndCapture(stream, byref(c_void_p())))
+
+    def lt_matmul(self, d_floats=32, by_rows=False, bias_floats=0, alpha=ONE, a_is_d=False) -> int:
+        """D, 8 x 4, from A, 8 x 8, and B, 8 x 4. C is D."""
+        lt, f32, compute_32f, order, epilogue, bias_pointer, with_bias = (
+            self.cublas,
+            0,
+            68,
+            1,
+            7,
+            8,
+            4,
+        )
+
+        def layout(rows, cols):
+            sizes = map(c_uint64, (rows, cols, cols if by_rows else rows))
+            made = self.made_by(lt.cublasLtMatrixLayoutCreate, f32, *sizes)
+            value = byref(c_int(by_rows))
+            succeed(lt.cublasLtMatrixLayoutSetAttribute(made, order, value, c_size_t(4)))
+            return made
+
+        product = self.made_by(lt.cublasLtMatmulDescCreate, compute_32f, f32)
+        if bias_floats:
+            bias = self.floats(bias_floats)
+            set_attribute = lt.cublasLtMatmulDescSetAttribute
+            succeed(set_attribute(product, epilogue, byref(c_int(with_bias)), c_size_t(4)))
+            succeed(set_attribute(product, bias_pointer, byref(bias), c_size_t(8)))
+        a = self.floats(64)
+        inputs = [a, layout(8, 8), self.floats(32), layout(8, 4)]
+        d = [a if a_is_d else self.floats(d_floats), layout(8, 4)]
+        rest = [byref(c_float(0)), *d, *d, None, None, c_size_t(0), None]
+        return lt.cublasLtMatmul(self.made_by(lt.cublasLtCreate), product, alpha, *inputs, *rest)
+
+    def lt_exact_fit(self):
+        succeed(self.lt_matmul())
+        succeed(self.lt_matmul(by_rows=True))
+        succeed(self.lt_matmul(bias_floats=8))
+
+    def lt_short_output(self):
+        assert self.lt_matmul(d_floats=31, by_rows=True) != 0
+
+    def lt_short_bias(self):
+        assert self.lt_matmul(bias_floats=7) != 0
+
+    def lt_output_is_input(self):
+        assert self.lt_matmul(a_is_d=True) != 0
+
+    def lt_device_alpha(self):
+        assert self.lt_matmul(alpha=self.floats(1)) != 0
+
+
+if __name__ == "__main__":
+    getattr(Scenes(sys.argv[1]), sys.argv[2])()

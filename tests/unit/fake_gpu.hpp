@@ -1,0 +1,111 @@
+// A GPU and a cuBLAS that exist only as answers, for rules that need what a test machine lacks.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "base/text.hpp"
+#include "check/checker.hpp"
+
+namespace shim {
+
+inline constexpr std::uint64_t gpu_page = std::uint64_t{2} << 20U;
+
+struct FakeDevice final : Device {
+  std::vector<Allocation> allocations;
+  Context current{this, 1};
+  bool piecewise = false, peer_access = false, pageable = false, green = false, capturing = false;
+  std::string held_fault, lack;
+
+  Glance glance(std::uint64_t begin, std::uint64_t end) override {
+    if (!held_fault.empty()) return Glance::faulted;
+    const Allocation found = holding(begin);
+    return found.device == 0 && end - found.begin <= found.size ? Glance::fits : Glance::unclear;
+  }
+  std::optional<Allocation> locate(std::uint64_t address) override { return holding(address); }
+  bool is_piecewise(std::uint64_t /*address*/) override { return piecewise; }
+  bool reaches(std::uint64_t /*address*/, const Allocation& allocation) override {
+    return allocation.device == 0 || peer_access;
+  }
+  bool reaches_host_memory() override { return pageable; }
+  Context context() override { return current; }
+  bool is_green_context() override { return green; }
+  bool is_capturing(Stream /*stream*/) override { return capturing; }
+  std::string fault() override { return held_fault; }
+  std::string shortage() override { return lack; }
+  bool read(void* into, std::uint64_t from, std::size_t bytes, Stream stream) override {
+    EXPECT_FALSE(capturing) << "a read would end the capture";
+    return host_device().read(into, from, bytes, stream);
+  }
+  Search find_non_finite(const Region& region, Stream stream) override {
+    EXPECT_FALSE(capturing) << "a scan would end the capture";
+    return host_device().find_non_finite(region, stream);
+  }
+
+  [[nodiscard]] Allocation holding(std::uint64_t address) const {
+    for (const Allocation& each : allocations) {
+      if (address - each.begin < each.size) return each;
+    }
+    return {};
+  }
+};
+
+/// Both of its libraries report version 97.2.3.
+struct FakeCublas final : Executor {
+  void execute(Call& call) override {
+    constexpr std::array version{97, 2, 3};
+    const RoutineId id = call.routine->id;
+    if (id == RoutineId::cublasGetProperty || id == RoutineId::cublasLtGetProperty)
+      *to_pointer<int>(call.args[1]) = version.at(static_cast<std::size_t>(call.args[0]));
+  }
+};
+
+class FakeGpuTest : public testing::Test {
+ public:
+  FakeGpuTest() {
+    Word made = handle;
+    handles.note_success(Call(RoutineId::cublasCreate_v2, {to_word(&made)}), this, &device);
+  }
+
+  /// An address that the CPU cannot read, a page after the last one.
+  Word allocate(std::uint64_t bytes, int owner = 0) {
+    const std::uint64_t address = (std::uint64_t{1} << 45U) + device.allocations.size() * gpu_page;
+    device.allocations.push_back({Space::device, owner, address, bytes});
+    return static_cast<Word>(address);
+  }
+
+  /// The findings, as "rule argument", of a call to which cuBLAS answers `status`.
+  std::string findings_of(Call call, Status status = Status::success) {
+    Checker checker(settings);
+    Inspection inspection{call, cublas, handles, __builtin_return_address(0), 1, 1, &device};
+    inspection.handle = handles.find(call[Role::handle]);
+    refused = checker.before(inspection) != Status::success;
+    call.status = status;
+    if (!refused) checker.after(inspection);
+    std::vector<std::string> found;
+    for (const Finding& each : inspection.findings) {
+      found.push_back(
+          format("{}{}{}", rule(each.rule).id, each.argument.empty() ? "" : " ", each.argument));
+      message = each.message;
+    }
+    return join(found, ", ");
+  }
+
+  [[nodiscard]] Call scal(Word n, Word x) const {
+    return {RoutineId::cublasSscal_v2, {handle, n, to_word(&one), x, 1}};
+  }
+
+  static constexpr Word handle = 0x1000;
+  const float one = 1;
+  FakeDevice device;
+  FakeCublas cublas;
+  Handles handles;
+  Options settings;
+  bool refused = false;
+  std::string message;  // of the last finding
+};
+
+// tests/checks/test_cases.py reads these suites' names: `rule_name`, or `rule_name_when_...`.
+class RuleReports : public FakeGpuTest {};
+class RuleIsSilent : public FakeGpuTest {};
+
+}  // namespace shim

@@ -1,0 +1,196 @@
+// Rules about devices, contexts, captures and mappings, and cublasLtMatmul.
+#include <cmath>
+
+#include "api/lt_matmul.hpp"
+#include "fake_gpu.hpp"
+
+namespace shim {
+namespace {
+
+TEST_F(RuleReports, unreachable_device) {
+  EXPECT_EQ(findings_of(scal(4, allocate(16, 1))), "unreachable-device x");
+  EXPECT_TRUE(refused);
+}
+
+TEST_F(RuleIsSilent, unreachable_device_when_there_is_peer_access) {
+  device.peer_access = true;
+  EXPECT_EQ(findings_of(scal(4, allocate(16, 1))), "");
+}
+
+TEST_F(RuleIsSilent, unreachable_device_when_it_is_a_transfer) {
+  std::array<float, 4> host{};
+  EXPECT_EQ(
+      findings_of({RoutineId::cublasSetVector, {4, 4, to_word(&host), 1, allocate(16, 1), 1}}), "");
+}
+
+TEST_F(RuleReports, handle_context_when_another_is_current) {
+  device.current = {&cublas, 2};
+  EXPECT_EQ(findings_of(scal(4, allocate(16))), "handle-context handle");
+  EXPECT_FALSE(refused);
+}
+
+TEST_F(RuleReports, handle_context_when_a_new_one_has_its_address) {
+  device.current.id = 2;
+  EXPECT_EQ(findings_of(scal(4, allocate(16))), "handle-context handle");
+  EXPECT_TRUE(refused);
+}
+
+TEST_F(RuleIsSilent, handle_context_when_a_green_one_is_current_or_none) {
+  device.current = {};
+  EXPECT_EQ(findings_of(scal(4, allocate(16))), "");
+  device.current = {&cublas, 2};
+  device.green = true;
+  EXPECT_EQ(findings_of(scal(4, allocate(16))), "");
+}
+
+Call asum(FakeGpuTest& test, Word result) {
+  return {RoutineId::cublasSasum_v2, {FakeGpuTest::handle, 4, test.allocate(16), 1, result}};
+}
+
+TEST_F(RuleReports, host_result_in_capture) {
+  float result = 0;
+  device.capturing = true;
+  EXPECT_EQ(findings_of(asum(*this, to_word(&result))), "host-result-in-capture result");
+}
+
+TEST_F(RuleIsSilent, host_result_in_capture_when_it_is_on_the_device) {
+  device.capturing = true;
+  settings.check = CheckLevel::deep;
+  handles.note_success({RoutineId::cublasSetPointerMode_v2, {handle, 1}}, this, &device);
+  EXPECT_EQ(findings_of(asum(*this, allocate(4))), "");
+}
+
+TEST_F(RuleIsSilent, dangling_operand_when_a_graph_will_allocate_it) {
+  const Word future = allocate(0);
+  EXPECT_EQ(findings_of(scal(4, future)), "dangling-operand x");
+  device.capturing = true;
+  EXPECT_EQ(findings_of(scal(4, future)), "");
+}
+
+TEST_F(RuleIsSilent, host_operand_when_the_gpu_reaches_pageable_memory) {
+  std::vector<float> x(4);
+  EXPECT_EQ(findings_of(scal(4, to_word(x.data()))), "host-operand x");
+  device.pageable = true;
+  EXPECT_EQ(findings_of(scal(4, to_word(x.data()))), "");
+}
+
+TEST_F(RuleIsSilent, device_operand_when_info_is_on_the_host) {
+  int info = 0;
+  EXPECT_EQ(findings_of({RoutineId::cublasSgeqrfBatched,
+                         {handle, 8, 8, allocate(8), 8, allocate(8), to_word(&info), 1}}),
+            "");
+}
+
+TEST_F(RuleIsSilent, operand_out_of_bounds_when_the_next_mapping_continues_it) {
+  const Word x = allocate(gpu_page);
+  allocate(gpu_page);
+  EXPECT_EQ(findings_of(scal(gpu_page / 2, x)), "operand-out-of-bounds x");
+  device.piecewise = true;
+  EXPECT_EQ(findings_of(scal(gpu_page / 2, x)), "");
+}
+
+TEST_F(RuleReports, operand_out_of_bounds_when_it_leaves_the_last_mapping) {
+  device.piecewise = true;
+  EXPECT_EQ(findings_of(scal(gpu_page / 4 + 1, allocate(gpu_page))), "operand-out-of-bounds x");
+  EXPECT_TRUE(refused);
+}
+
+TEST_F(RuleReports, operand_out_of_bounds_when_it_stays_in_its_page) {
+  EXPECT_EQ(findings_of(scal(5, allocate(16))), "operand-out-of-bounds x");
+  EXPECT_FALSE(refused);
+}
+
+/// The CPU back end has no band or packed routines, so these reach the scan only here.
+TEST_F(RuleReports, non_finite_input_when_in_a_band_or_a_packed_triangle) {
+  settings.check = CheckLevel::deep;
+  device.pageable = true;
+  constexpr Word lower = 0, upper = 1;
+  const float zero = 0;
+  std::array<float, 3> x{1, 1, 1};
+  std::array<float, 3> y{NAN, 1, 1};  // as cuBLAS would leave it
+  const auto place_in = [&](std::vector<float> a, Call call) {
+    call.set(Role::handle, handle);
+    call.set(Role::n, 3);
+    call.set(Role::a, to_word(a.data()));
+    call.set(Role::x, to_word(&x));
+    call.set(Role::y, to_word(&y));
+    call.set(Role::alpha, to_word(&one));
+    call.set(Role::beta, to_word(&zero));
+    for (const Role role : {Role::incx, Role::incy, Role::k}) call.set(role, 1);
+    call.set(Role::lda, 3);
+    EXPECT_EQ(findings_of(call), format("non-finite-input {}", call.name_of(Role::a)));
+    return message.substr(message.find("row"), 15);
+  };
+  const Call upper_band(RoutineId::cublasSsbmv_v2, {0, upper});
+  EXPECT_EQ(place_in({NAN, 1, NAN, 1, 1, NAN, NAN, 1}, upper_band), "row 1, column 2");
+  EXPECT_EQ(place_in({1, 1, NAN, 1, NAN, NAN, 1}, {RoutineId::cublasSsbmv_v2, {0, lower}}),
+            "row 2, column 1");
+  EXPECT_EQ(place_in({1, 1, 1, NAN, 1, 1}, {RoutineId::cublasSspmv_v2, {0, upper}}),
+            "row 0, column 2");
+  EXPECT_EQ(place_in({1, 1, 1, 1, NAN, 1}, {RoutineId::cublasSspmv_v2, {0, lower}}),
+            "row 2, column 1");
+}
+
+/// D, 8 x 4 floats, from A, 8 x 2, and B, 2 x 4. Each operand fits exactly.
+class LtMatmulRules : public FakeGpuTest {
+ public:
+  LtMatmulRules() {
+    constexpr auto f32 = static_cast<Word>(DataType::f32);
+    constexpr std::array<std::array<Word, 2>, 4> sizes{{{8, 2}, {2, 4}, {8, 4}, {8, 4}}};
+    lt.scale_type = f32;
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      const auto [rows, cols] = sizes.at(i);
+      lt.layouts.at(i) = {.type = f32, .rows = rows, .cols = cols, .ld = rows};
+      call.set(LtMatmul::operands.at(i), allocate(rows * cols * 4));
+    }
+    call.set(Role::alpha, to_word(&one));
+    call.set(Role::beta, to_word(&one));
+    call.lt = &lt;
+  }
+
+  LtMatmul lt;
+  Call call{RoutineId::cublasLtMatmul, {handle}};
+};
+
+TEST_F(LtMatmulRules, AnExactFitIsSilentAndEachOverrunIsNamed) {
+  EXPECT_EQ(findings_of(call), "");
+  for (std::size_t i = 0; i < lt.layouts.size(); ++i) {
+    device.allocations.at(i).size -= 4;
+    EXPECT_EQ(findings_of(call), format("operand-out-of-bounds {}", "ABCD"[i]));
+    device.allocations.at(i).size += 4;
+  }
+}
+
+TEST_F(LtMatmulRules, RowOrderSwapsWhatTheLeadingDimensionCounts) {
+  lt.layouts[3].order = LtLayout::row_major;
+  EXPECT_EQ(findings_of(call), "operand-out-of-bounds D");
+  lt.layouts[3].ld = 4;
+  EXPECT_EQ(findings_of(call), "");
+}
+
+TEST_F(LtMatmulRules, OnlyCMayBeD) {
+  call.set(Role::d, call[Role::c]);
+  EXPECT_EQ(findings_of(call), "");
+  call.set(Role::a, call[Role::d]);
+  EXPECT_EQ(findings_of(call), "operand-overlap D");
+}
+
+TEST_F(LtMatmulRules, TheBiasHasAnElementForEachRow) {
+  lt.epilogue = LtMatmul::bias_epilogue;
+  lt.bias = allocate(32);
+  EXPECT_EQ(findings_of(call), "");
+  lt.bias = allocate(28);
+  EXPECT_EQ(findings_of(call), "operand-out-of-bounds bias");
+}
+
+TEST_F(LtMatmulRules, ScalarsFollowTheDescriptorsPointerMode) {
+  call.set(Role::alpha, allocate(4));
+  EXPECT_EQ(findings_of(call), "pointer-mode alpha");
+  lt.pointer_mode = 1;
+  EXPECT_EQ(findings_of(call), "pointer-mode beta");
+  call.set(Role::beta, allocate(4));
+  EXPECT_EQ(findings_of(call), "");
+}
+
+}  // namespace
+}  // namespace shim
