@@ -18,47 +18,104 @@ Arithmetic arithmetic_of(Family family) {
     case Family::axpy: return axpy;
     case Family::copy: return copy;
     case Family::swap: return swap;
+    case Family::rot: return rot;
+    case Family::rotm: return rotm;
+    case Family::rotg: return rotg;
+    case Family::rotmg: return rotmg;
     case Family::gemv: return gemv;
+    case Family::gbmv: return gbmv;
+    case Family::symv: return symv;
+    case Family::hemv: return hemv;
+    case Family::hbmv:
+    case Family::sbmv: return sbmv;
+    case Family::hpmv:
+    case Family::spmv: return spmv;
+    case Family::trmv: return trmv;
+    case Family::trsv: return trsv;
+    case Family::tbmv: return tbmv;
+    case Family::tbsv: return tbsv;
+    case Family::tpmv: return tpmv;
+    case Family::tpsv: return tpsv;
+    case Family::ger: return ger;
+    case Family::gerc: return gerc;
+    case Family::syr: return syr;
+    case Family::her: return her;
+    case Family::hpr:
+    case Family::spr: return spr;
+    case Family::syr2: return syr2;
+    case Family::her2: return her2;
+    case Family::hpr2:
+    case Family::spr2: return spr2;
     case Family::gemm: return gemm;
+    case Family::symm: return symm;
+    case Family::hemm: return hemm;
+    case Family::syrk: return syrk;
+    case Family::herk: return herk;
+    case Family::syr2k: return syr2k;
+    case Family::her2k: return her2k;
+    case Family::syrkx: return syrkx;
+    case Family::herkx: return herkx;
+    case Family::trmm: return trmm;
+    case Family::trsm: return trsm;
     case Family::geam: return geam;
+    case Family::dgmm: return dgmm;
+    case Family::tpttr: return tpttr;
+    case Family::trttp: return trttp;
+    case Family::getrf: return getrf;
+    case Family::getrs: return getrs;
+    case Family::getri: return getri;
+    case Family::matinv: return matinv;
+    case Family::geqrf: return geqrf;
+    case Family::gels: return gels;
     default: return nullptr;
   }
 }
 
-/// Violations knows which types go together only where a call names its compute type.
-bool has_unchecked_types(const Shape& shape) {
-  return (shape.has(Role::type_a) || shape.has(Role::type_x)) && !shape.has(Role::compute);
-}
+/// These have no operand: they work on their scalars.
+bool makes_rotation(Family family) { return family == Family::rotg || family == Family::rotmg; }
 
 /// The narrowest type of BLAS's that holds every operand. Doubles keep sums of integers exact.
 DataType working_type(const Call& call, const Contract& contract) {
   bool complex = false;
   bool wide = false;
-  for (const Footprint& footprint : contract.footprints()) {
-    const DataType type = call.type_of(footprint.role);
+  const auto make_room_for = [&](Role role) {
+    const DataType type = call.type_of(role);
     complex = complex || is_complex(type);
     wide = wide || real_type(type) == DataType::f64 || type == DataType::i32;
+  };
+  if (makes_rotation(call.family())) make_room_for(Role::a);
+  for (const Footprint& footprint : contract.footprints()) {
+    if (!is_bookkeeping(footprint.role)) make_room_for(footprint.role);
   }
   if (complex) return wide ? DataType::c64 : DataType::c32;
   return wide ? DataType::f64 : DataType::f32;
 }
 
+bool has_arithmetic(const Call& call, const Contract& contract) {
+  return makes_rotation(call.family()) ||
+         std::ranges::any_of(contract.footprints(), [](const Footprint& each) {
+           return !each.empty() && !is_bookkeeping(each.role);
+         });
+}
+
 }  // namespace
 
 Arithmetic arithmetic_for(const Routine& routine) {
-  const Shape& shape = *routine.shape;
-  if (shape.api == Api::xt || has_unchecked_types(shape)) return nullptr;
-  return arithmetic_of(shape.family);
+  return routine.shape->api == Api::xt ? nullptr : arithmetic_of(routine.shape->family);
 }
 
 void compute(const Call& call, const Contract& contract) {
-  if (!contract.has_work()) {
+  // The one `info` of a whole batch says only that the arguments are legal.
+  const Footprint* info = contract.find(Role::info);
+  if (info != nullptr && info->place == Place::host) set_scalar(call, Role::info, 0);
+  if (!has_arithmetic(call, contract)) {
     if (call.has(Role::result)) set_result(call, 0);
     return;
   }
   if (!is_level1(call.family())) {
     // A size that is too large is refused before anything is written.
-    for (const Role size : {Role::m, Role::n, Role::k}) blas_integer(call[size]);
+    for (const Role size : {Role::m, Role::n, Role::k, Role::kl, Role::ku})
+      blas_integer(call[size]);
   }
   const Arithmetic solve = arithmetic_for(*call.routine);
   const DataType working = working_type(call, contract);

@@ -7,7 +7,7 @@ namespace shim::host {
 
 using Arithmetic = void (*)(const Problem&);
 
-/// What solves one problem of a routine, or null if nothing does yet.
+/// What solves one problem of a routine, or null if nothing does.
 Arithmetic arithmetic_for(const Routine& routine);
 
 /// Carries out a legal call, or one group of one, for a routine that has arithmetic. Throws a

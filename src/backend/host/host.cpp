@@ -8,6 +8,7 @@
 #include "backend/host/failure.hpp"
 #include "backend/host/housekeeping.hpp"
 #include "backend/host/transfer.hpp"
+#include "backend/host/typed_forms.hpp"
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
 
@@ -46,6 +47,7 @@ Status carry_out(Call& call) {
     if (has_dead_handle(call))
       throw Failure(Status::not_initialized, "its handle was destroyed, or never created");
     if (const Status refusal = refusal_of(call); refusal != Status::success) return refusal;
+    if (!takes_types(call)) return Status::not_supported;
   }
   if (!host_supports(*call.routine))
     throw Failure(Status::not_supported, "it does not have this routine");

@@ -61,6 +61,8 @@ struct HandlePool {
 
 constinit Lazy<HandlePool> pool;
 constinit std::atomic<Status> legacy_status = Status::success;
+constinit std::atomic<Word> logger_callback =
+    0;  // never called: this back end has no log of its own
 
 /// Fills an output parameter.
 Status answer(const Call& call, Role role, Word value) {
@@ -123,6 +125,18 @@ Status name_status(Call& call) {
   return Status::success;
 }
 
+Status set_logger(Call& call) {
+  logger_callback = call.args[0];
+  return Status::success;
+}
+
+Status get_logger(Call& call) {
+  const Word callback = logger_callback;
+  if (!can_reach(call.args[0], sizeof callback)) return Status::invalid_value;
+  std::memcpy(to_pointer(call.args[0]), &callback, sizeof callback);
+  return Status::success;
+}
+
 Status take_legacy_status(Call& /*call*/) { return legacy_status.exchange(Status::success); }
 
 void* allocate(std::size_t bytes) {
@@ -163,6 +177,9 @@ Chore chore_for(const Routine& routine) {
     case cublasGetError: return take_legacy_status;
     case cublasAlloc: return legacy_alloc;
     case cublasFree: return legacy_free;
+    case cublasSetLoggerCallback: return set_logger;
+    case cublasGetLoggerCallback: return get_logger;
+    case cublasLoggerConfigure:
     case cublasInit:
     case cublasShutdown:
     case cublasSetKernelStream:

@@ -1,4 +1,5 @@
 // Products and sums of matrices.
+#include "backend/host/elementwise.hpp"
 #include "backend/host/families.hpp"
 #include "backend/host/openblas.hpp"
 
@@ -7,17 +8,59 @@ namespace {
 
 using R = Role;
 
-/// Multiplies an output by beta, which when zero clears it unread. A vector is one row. OpenBLAS is
-/// not asked, since some of its kernels read the inputs, or the output, whatever the scalars are.
-void apply_beta(const Problem& p, Role output, std::int64_t rows, std::int64_t cols) {
-  p.with_type([&]<class T>(T zero) {
-    const T beta = number_as<T>(p.scalar(R::beta));
-    if (beta == T{1}) return;
-    for (std::int64_t j = 0; j < cols; ++j) {
-      T* column = static_cast<T*>(p[output].data) + j * std::abs(p[output].step);
-      for (std::int64_t i = 0; i < rows; ++i) column[i] = beta == zero ? zero : beta * column[i];
-    }
-  });
+constinit Blas general_product("sgemm_", "dgemm_", "cgemm_", "zgemm_");
+
+void multiply_symmetric(const Problem& p, Blas& blas) {
+  scale(p, R::c, p.scalar(R::beta));
+  if (p.scalar(R::alpha) == 0.0) return;
+  blas.call(p.type, p.letter(R::side), p.letter(R::uplo), p.m, p.n, p.blas_scalar(R::alpha),
+            p[R::a], p[R::b], p.blas_scalar(1), p[R::c]);
+}
+
+/// How one triangle of a square matrix gives the other, as BLAS's letter.
+enum Mirror : char { symmetric = 'T', hermitian = 'C' };
+
+/// Applies beta to a triangle of C. Returns whether there is a product to add.
+bool begin_update(const Problem& p, Mirror mirror) {
+  const bool has_product = p.k > 0 && p.scalar(R::alpha) != 0.0;
+  if (!has_product && p.scalar(R::beta) == 1.0) return false;
+  if (mirror == hermitian) drop_imaginary_diagonal(p, R::c);
+  scale(p, R::c, p.scalar(R::beta));
+  return has_product;
+}
+
+/// cuBLAS takes either kind of transpose as the one that the routine is for.
+void update_triangle(const Problem& p, Blas& blas, Mirror mirror, const auto&... factors) {
+  if (!begin_update(p, mirror)) return;
+  blas.call(p.type, p.letter(R::uplo), p.call.transposed() ? char{mirror} : 'N', p.n, p.k,
+            p.blas_scalar(R::alpha), factors..., p.blas_scalar(1), p[R::c]);
+}
+
+/// Adds a triangle of the product of A and B, as a rectangle between two smaller triangles.
+void add_triangle(const Problem& p, Mirror mirror, std::int64_t first, std::int64_t order) {
+  const bool transposed = p.call.transposed();
+  const auto factor = [&](Role role, std::int64_t from) {
+    return transposed ? block_at(p, role, 0, from) : block_at(p, role, from, 0);
+  };
+  const auto add = [&](std::int64_t row, std::int64_t col, std::int64_t rows, std::int64_t cols) {
+    general_product.call(p.type, transposed ? char{mirror} : 'N', transposed ? 'N' : char{mirror},
+                         rows, cols, p.k, p.blas_scalar(R::alpha), factor(R::a, row),
+                         factor(R::b, col), p.blas_scalar(1), block_at(p, R::c, row, col));
+  };
+  if (order == 1) return add(first, first, 1, 1);
+  const std::int64_t half = order / 2;
+  add_triangle(p, mirror, first, half);
+  add_triangle(p, mirror, first + half, order - half);
+  if (p.letter(R::uplo) == 'U') return add(first, first + half, half, order - half);
+  add(first + half, first, order - half, half);
+}
+
+/// Multiplies an operand by alpha and a triangle, or its inverse.
+void apply_triangle(const Problem& p, Blas& blas, Role target) {
+  if (p.scalar(R::alpha) == 0.0) return scale(p, target, 0);
+  if (target != R::b) copy_elements(p, R::b, target);
+  blas.call(p.type, p.letter(R::side), p.letter(R::uplo), p.letter(R::transa), p.letter(R::diag),
+            p.m, p.n, p.blas_scalar(R::alpha), p[R::a], p[target]);
 }
 
 /// The elements of factor * op(matrix), which are zero, and unread, if the factor is.
@@ -35,26 +78,64 @@ auto scaled_elements(const Problem& p, Role factor, Role trans, Role matrix) {
 
 }  // namespace
 
-void gemv(const Problem& p) {
-  static constinit Blas blas("sgemv_", "dgemv_", "cgemv_", "zgemv_");
-  apply_beta(p, R::y, 1, p.call.transposed() ? p.n : p.m);
-  if (p.scalar(R::alpha) == 0.0) return;
-  const Call::Value alpha = p.blas_scalar(p.scalar(R::alpha));
-  const Call::Value one = p.blas_scalar(1);
-  blas.call(p.type, p.letter(R::transa), p.m, p.n, &alpha, p[R::a].data, p[R::a].step, p[R::x].data,
-            p[R::x].step, &one, p[R::y].data, p[R::y].step);
-}
-
 void gemm(const Problem& p) {
-  static constinit Blas blas("sgemm_", "dgemm_", "cgemm_", "zgemm_");
-  if (p.k == 0 || p.scalar(R::alpha) == 0.0) return apply_beta(p, R::c, p.m, p.n);
-  const Call::Value alpha = p.blas_scalar(p.scalar(R::alpha));
-  const Call::Value beta = p.blas_scalar(p.scalar(R::beta));
-  blas.call(p.type, p.letter(R::transa), p.letter(R::transb), p.m, p.n, p.k, &alpha, p[R::a].data,
-            p[R::a].step, p[R::b].data, p[R::b].step, &beta, p[R::c].data, p[R::c].step);
+  if (p.k == 0 || p.scalar(R::alpha) == 0.0) return scale(p, R::c, p.scalar(R::beta));
+  general_product.call(p.type, p.letter(R::transa), p.letter(R::transb), p.m, p.n, p.k,
+                       p.blas_scalar(R::alpha), p[R::a], p[R::b], p.blas_scalar(R::beta), p[R::c]);
 }
 
-/// BLAS has no such operation.
+void symm(const Problem& p) {
+  static constinit Blas blas("ssymm_", "dsymm_", "csymm_", "zsymm_");
+  multiply_symmetric(p, blas);
+}
+
+void hemm(const Problem& p) {
+  static constinit Blas blas("ssymm_", "dsymm_", "chemm_", "zhemm_");
+  multiply_symmetric(p, blas);
+}
+
+void syrk(const Problem& p) {
+  static constinit Blas blas("ssyrk_", "dsyrk_", "csyrk_", "zsyrk_");
+  update_triangle(p, blas, symmetric, p[R::a]);
+}
+
+void herk(const Problem& p) {
+  static constinit Blas blas("ssyrk_", "dsyrk_", "cherk_", "zherk_");
+  update_triangle(p, blas, hermitian, p[R::a]);
+}
+
+void syr2k(const Problem& p) {
+  static constinit Blas blas("ssyr2k_", "dsyr2k_", "csyr2k_", "zsyr2k_");
+  update_triangle(p, blas, symmetric, p[R::a], p[R::b]);
+}
+
+void her2k(const Problem& p) {
+  static constinit Blas blas("ssyr2k_", "dsyr2k_", "cher2k_", "zher2k_");
+  update_triangle(p, blas, hermitian, p[R::a], p[R::b]);
+}
+
+void trmm(const Problem& p) {
+  static constinit Blas blas("strmm_", "dtrmm_", "ctrmm_", "ztrmm_");
+  apply_triangle(p, blas, p.call.has(R::c) ? R::c : R::b);
+}
+
+void trsm(const Problem& p) {
+  static constinit Blas blas("strsm_", "dtrsm_", "ctrsm_", "ztrsm_");
+  apply_triangle(p, blas, R::b);
+}
+
+// BLAS has none of the rest.
+
+void syrkx(const Problem& p) {
+  if (begin_update(p, symmetric)) add_triangle(p, symmetric, 0, p.n);
+}
+
+void herkx(const Problem& p) {
+  if (!begin_update(p, hermitian)) return;
+  add_triangle(p, hermitian, 0, p.n);
+  drop_imaginary_diagonal(p, R::c);
+}
+
 void geam(const Problem& p) {
   p.with_type([&]<class T>(T) {
     const auto a = scaled_elements<T>(p, R::alpha, R::transa, R::a);
@@ -65,5 +146,21 @@ void geam(const Problem& p) {
     }
   });
 }
+
+void dgmm(const Problem& p) {
+  const bool left = p.letter(R::side) == 'L';
+  p.with_type([&]<class T>(T) {
+    const Strided<T> x(p[R::x], left ? p.m : p.n);
+    for (std::int64_t j = 0; j < p.n; ++j) {
+      const T* a = static_cast<T*>(block_at(p, R::a, 0, j).data);
+      T* c = static_cast<T*>(block_at(p, R::c, 0, j).data);
+      for (std::int64_t i = 0; i < p.m; ++i) c[i] = a[i] * x[left ? i : j];
+    }
+  });
+}
+
+void tpttr(const Problem& p) { copy_elements(p, R::b, R::a); }
+
+void trttp(const Problem& p) { copy_elements(p, R::a, R::b); }
 
 }  // namespace shim::host

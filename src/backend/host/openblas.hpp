@@ -4,8 +4,9 @@
 
 #include <array>
 #include <atomic>
+#include <tuple>
 
-#include "api/enums.hpp"
+#include "backend/host/problem.hpp"
 
 namespace shim::host {
 
@@ -15,29 +16,38 @@ inline constexpr std::int64_t blas_limit = INT32_MAX;
 /// Throws a Failure for a number beyond that.
 std::int32_t blas_integer(std::int64_t value);
 
-/// One BLAS operation, by the names of its S, D, C and Z forms.
+/// One operation of BLAS or LAPACK, by the names of its S, D, C and Z forms.
 class Blas {
  public:
   constexpr Blas(const char* s, const char* d, const char* c, const char* z) : names_{s, d, c, z} {}
 
-  /// Takes integers and letters by value. Throws a Failure if OpenBLAS cannot be loaded.
+  /// Takes integers, letters and scalars by value. An Operand stands for its address and its step.
+  /// Throws a Failure if OpenBLAS cannot be loaded.
   template <class Result = void, class... Args>
-  Result call(DataType type, Args... args) {
-    using Function = Result(Address<Args>...);
-    return reinterpret_cast<Function*>(function_for(type))(address(narrowed(args))...);
+  Result call(DataType type, const Args&... args) {
+    const auto pass = [&](const auto&... plain) {
+      // LAPACK is real Fortran, which expects the length of each letter after all the rest.
+      using Length = std::size_t;
+      using Function = Result(Address<decltype(plain)>..., Length, Length, Length);
+      return reinterpret_cast<Function*>(function_for(type))(address(plain)..., 1, 1, 1);
+    };
+    return std::apply(pass, std::tuple_cat(spread(args)...));
   }
 
  private:
   template <class>
   using Address = const void*;
 
-  static std::int32_t narrowed(std::int64_t value) { return blas_integer(value); }
-  static char narrowed(char letter) { return letter; }
-  static const void* narrowed(const void* pointer) { return pointer; }
+  static std::tuple<std::int32_t> spread(std::int64_t value) { return blas_integer(value); }
+  static std::tuple<char> spread(char letter) { return letter; }
+  static std::tuple<Call::Value> spread(const Call::Value& scalar) { return scalar; }
+  static std::tuple<const void*> spread(const void* pointer) { return pointer; }
+  static std::tuple<const void*, std::int32_t> spread(const Operand& operand) {
+    return {operand.data, blas_integer(operand.step)};
+  }
 
-  static const void* address(const std::int32_t& value) { return &value; }
-  static const void* address(const char& letter) { return &letter; }
   static const void* address(const void* pointer) { return pointer; }
+  static const void* address(const auto& value) { return &value; }
 
   void* function_for(DataType type);
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "api/operands.hpp"
 #include "backend/host/failure.hpp"
 #include "backend/host/openblas.hpp"
 #include "backend/host/reach.hpp"
@@ -54,9 +55,19 @@ Word address_in_batch(const Call& call, const Footprint& footprint, std::int64_t
   return address;
 }
 
-void* reachable_scalar(const Call& call, Role role) {
-  require_reach(call, role, to_word(call.address(role)), size_of(call.type_of(role)));
-  return call.address(role);
+void* reachable_scalar(const Call& call, Role role, int index) {
+  const int size = size_of(call.type_of(role));
+  require_reach(call, role, to_word(call.address(role)), (index + 1) * size);
+  return call.address<std::byte>(role) + index * size;
+}
+
+/// A band or a unit triangle may start late and end early, and the memory need hold no more.
+void require_elements(const Call& call, Footprint footprint, Word address) {
+  footprint.batches = 1;
+  const Span used = span_of(footprint, address, element_size(call, footprint));
+  if (used.begin == used.end) return;
+  require_reach(call, footprint.role, static_cast<Word>(used.begin),
+                used.overflows() ? INT64_MAX : static_cast<Word>(used.end - used.begin));
 }
 
 }  // namespace
@@ -67,7 +78,9 @@ Problem::Problem(const Call& of, const Contract& contract, std::int64_t batch, D
   for (const Footprint& footprint : contract.footprints()) {
     Slot& slot = slots_.at(count++);
     slot.footprint = &footprint;
-    if (!footprint.empty()) place(slot, batch);
+    const bool left_out = footprint.optional && of[footprint.role] == 0;
+    // What is on the host belongs to the whole batch.
+    if (!footprint.empty() && !left_out && footprint.place != Place::host) place(slot, batch);
   }
 }
 
@@ -79,7 +92,7 @@ void Problem::place(Slot& slot, std::int64_t batch) {
   if (!is_read && !writes(footprint.access)) return;
 
   const Word address = address_in_batch(call, footprint, batch);
-  require_reach(call, role, address, extent_of(footprint, element_size(call, footprint)));
+  require_elements(call, footprint, address);
   slot.original = to_pointer(address);
 
   const Footprint compact = compacted(footprint);
@@ -96,6 +109,7 @@ void Problem::place(Slot& slot, std::int64_t batch) {
 }
 
 bool Problem::needs_copy(const Footprint& footprint) const {
+  if (is_bookkeeping(footprint.role)) return false;
   if (call.type_of(footprint.role) != type) return true;
   if (footprint.cols <= 1) return false;
   // OpenBLAS finds the far end of a vector in 32 bits. Level 1 works in pieces instead.
@@ -103,16 +117,25 @@ bool Problem::needs_copy(const Footprint& footprint) const {
   return footprint.ld > (spans ? blas_limit / footprint.cols : blas_limit);
 }
 
-const Operand& Problem::operator[](Role role) const {
+const Problem::Slot& Problem::slot_of(Role role) const {
   for (const Slot& slot : slots_) {
-    if (slot.footprint != nullptr && slot.footprint->role == role) return slot.operand;
+    if (slot.footprint != nullptr && slot.footprint->role == role) return slot;
   }
   throw Failure(Status::internal_error, "its arithmetic uses an operand that its contract lacks");
 }
 
-Number Problem::scalar(Role role) const {
+const Operand& Problem::operator[](Role role) const { return slot_of(role).operand; }
+
+Footprint Problem::layout(Role role) const {
+  const Slot& slot = slot_of(role);
+  Footprint placed = *slot.footprint;
+  placed.ld = std::abs(slot.operand.step);
+  return placed;
+}
+
+Number Problem::scalar(Role role, int index) const {
   if (call.address(role) == nullptr) return 0;  // only geam gets this far with one
-  return load_element(call.type_of(role), reachable_scalar(call, role));
+  return load_element(call.type_of(role), reachable_scalar(call, role, index));
 }
 
 Call::Value Problem::blas_scalar(Number value) const {
@@ -134,8 +157,8 @@ void Problem::write_back() const {
   }
 }
 
-void set_result(const Call& call, Number value) {
-  store_element(call.type_of(Role::result), value, reachable_scalar(call, Role::result));
+void set_scalar(const Call& call, Role role, Number value, int index) {
+  store_element(call.type_of(role), value, reachable_scalar(call, role, index));
 }
 
 }  // namespace shim::host

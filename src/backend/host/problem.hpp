@@ -42,10 +42,15 @@ class Problem {
 
   [[nodiscard]] const Operand& operator[](Role role) const;
 
-  [[nodiscard]] Number scalar(Role role) const;
+  /// Where an operand's elements are, counted from its `data`.
+  [[nodiscard]] Footprint layout(Role role) const;
+
+  /// `index` is for the five numbers of a modified rotation.
+  [[nodiscard]] Number scalar(Role role, int index = 0) const;
 
   /// A scalar in the working type, to be passed by address.
   [[nodiscard]] Call::Value blas_scalar(Number value) const;
+  [[nodiscard]] Call::Value blas_scalar(Role role) const { return blas_scalar(scalar(role)); }
 
   /// A flag as BLAS's letter.
   [[nodiscard]] char letter(Role role) const;
@@ -72,14 +77,22 @@ class Problem {
     std::vector<std::byte> copy;
   };
 
+  [[nodiscard]] const Slot& slot_of(Role role) const;
   void place(Slot& slot, std::int64_t batch);
   [[nodiscard]] bool needs_copy(const Footprint& footprint) const;
 
   std::array<Slot, 5> slots_;
 };
 
-/// Stores the result of a reduction, in the type that the call gives it.
-void set_result(const Call& call, Number value);
+/// Whether an operand holds ints that count or report, rather than numbers to compute with.
+constexpr bool is_bookkeeping(Role role) {
+  return role == Role::pivots || role == Role::info || role == Role::device_info;
+}
+
+/// Stores a scalar output, in the type that the call gives it.
+void set_scalar(const Call& call, Role role, Number value, int index = 0);
+
+inline void set_result(const Call& call, Number value) { set_scalar(call, Role::result, value); }
 
 /// A number in one of the four working types.
 template <class T>

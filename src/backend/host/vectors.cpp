@@ -2,6 +2,7 @@
 // NaN and on zero increments.
 #include <functional>
 
+#include "backend/host/elementwise.hpp"
 #include "backend/host/families.hpp"
 #include "backend/host/openblas.hpp"
 
@@ -49,15 +50,6 @@ void find_extreme(const Problem& p, Beats beats) {
       if (beats(magnitude(x[i]), magnitude(x[best]))) best = i;
     }
     set_result(p.call, static_cast<double>(best + 1));
-  });
-}
-
-template <class Visit>
-void for_each_pair(const Problem& p, Visit visit) {
-  p.with_type([&]<class T>(T) {
-    const Strided<T> x(p[R::x], p.n);
-    const Strided<T> y(p[R::y], p.n);
-    for (std::int64_t i = 0; i < p.n; ++i) visit(x[i], y[i]);
   });
 }
 
@@ -119,9 +111,9 @@ void scal(const Problem& p) {
 void axpy(const Problem& p) {
   static constinit Blas blas("saxpy_", "daxpy_", "caxpy_", "zaxpy_");
   if (p.scalar(R::alpha) == 0.0) return;
-  const Call::Value alpha = p.blas_scalar(p.scalar(R::alpha));
+  const Call::Value alpha = p.blas_scalar(R::alpha);
   for_each_piece(p, [&](const Piece& piece) {
-    blas.call(p.type, piece.length, &alpha, piece.of(R::x), p[R::x].step, piece.of(R::y),
+    blas.call(p.type, piece.length, alpha, piece.of(R::x), p[R::x].step, piece.of(R::y),
               p[R::y].step);
   });
 }
