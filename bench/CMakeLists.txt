@@ -14,13 +14,16 @@ target_link_libraries(call_cost PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS})
 target_compile_definitions(call_cost PRIVATE
   SHIM_COMMAND="$<TARGET_FILE:cublas-shim>" IDLE_CUBLAS="$<TARGET_FILE:idle_cublas>")
 add_dependencies(call_cost cublas-shim idle_cublas)
+
+# NVIDIA's files are found at run time, since the machine with the GPU may keep them elsewhere.
+set(toolkit /usr/local/cuda)
+set(major "")
 if(CUDAToolkit_FOUND)
-  target_compile_definitions(call_cost PRIVATE
-    COMPUTE_SANITIZER="${CUDAToolkit_BIN_DIR}/compute-sanitizer"
-    REAL_CUBLAS="$<TARGET_FILE:CUDA::cublas>" REAL_CUDART="$<TARGET_FILE:CUDA::cudart>")
-else()
-  target_compile_definitions(call_cost PRIVATE COMPUTE_SANITIZER="compute-sanitizer"
-    REAL_CUBLAS="libcublas.so" REAL_CUDART="libcudart.so")
+  get_filename_component(toolkit "${CUDAToolkit_BIN_DIR}" DIRECTORY)
+  set(major ".${CUDAToolkit_VERSION_MAJOR}")
 endif()
+set_target_properties(call_cost PROPERTIES BUILD_RPATH "${toolkit}/lib64;${toolkit}/lib")
+target_compile_definitions(call_cost PRIVATE TOOLKIT_PROGRAMS="${toolkit}/bin"
+  REAL_CUBLAS="libcublas.so${major}" REAL_CUDART="libcudart.so${major}")
 
 add_custom_target(bench COMMAND call_cost USES_TERMINAL)

@@ -1,6 +1,7 @@
 // What the shim adds to a call: every workload in every configuration, in one interleaved run.
 #include <benchmark/benchmark.h>
 
+#include <cstdlib>
 #include <deque>
 #include <iostream>
 #include <map>
@@ -24,7 +25,7 @@ std::vector<Configuration> configurations() {
       {"check-args", {SHIM_COMMAND, "run", "--check", "args", "--"}},
       {"check-memory", {SHIM_COMMAND, "run", "--"}},
       {"check-deep", {SHIM_COMMAND, "run", "--check", "deep", "--"}},
-      {"sanitizer", {COMPUTE_SANITIZER, "--log-file", "/dev/null"}, true},
+      {"sanitizer", {"compute-sanitizer", "--log-file", "/dev/null"}, true},
   };
 }
 
@@ -69,6 +70,9 @@ int measure(std::vector<std::string> arguments) {
   int count = static_cast<int>(words.size());
   benchmark::Initialize(&count, words.data());
   if (benchmark::ReportUnrecognizedArguments(count, words.data())) return 2;
+
+  const char* path = std::getenv("PATH");
+  setenv("PATH", (std::string(path != nullptr ? path : "/bin") + ":" TOOLKIT_PROGRAMS).c_str(), 1);
 
   const bool gpu = has_gpu();
   if (!gpu) std::cerr << "There is no GPU, so the workloads on real cuBLAS are left out.\n";
