@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 #include <set>
 #include <utility>
@@ -19,14 +20,14 @@ namespace {
 constexpr std::int64_t patience_nanoseconds = 200'000'000;
 constexpr useconds_t poll_microseconds = 20;
 
-ino_t inode_of(int descriptor) {
+std::uint64_t identity_of(int descriptor) {
   struct stat status {};
-  return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+  return fstat(descriptor, &status) == 0 ? status.st_ino ^ std::rotl(status.st_dev, 40) : 0;
 }
 
 }  // namespace
 
-LineWriter::LineWriter() : inode_(inode_of(descriptor_)) {}
+LineWriter::LineWriter() : identity_(identity_of(descriptor_)) {}
 
 LineWriter::LineWriter(std::string purpose, std::string pattern)
     : purpose_(std::move(purpose)), pattern_(std::move(pattern)), descriptor_(-1) {
@@ -35,14 +36,34 @@ LineWriter::LineWriter(std::string purpose, std::string pattern)
 
 void LineWriter::open() {
   path_ = expand_file_name(pattern_);
-  process_ = process_id();
   descriptor_ = open_file(path_, O_WRONLY | O_CREAT | O_APPEND);
-  if (descriptor_ < 0) return give_up(errno);
-  inode_ = inode_of(descriptor_);
+  if (descriptor_ < 0) give_up(errno);
+  identity_ = identity_of(descriptor_);
+  process_ = process_id();
+}
+
+void LineWriter::follow_fork() {
+  if (process_ == process_id()) return;
+  open_ticket_ = 0;  // an open line is the parent's to finish
+  if (!failed_ && path_ != expand_file_name(pattern_)) open();
+  process_ = process_id();
+}
+
+std::uint64_t LineWriter::identity() {
+  if (process_ != process_id()) {
+    const ColdLock lock;
+    follow_fork();
+  }
+  return identity_;
+}
+
+std::int64_t LineWriter::size() const {
+  struct stat status {};
+  return fstat(descriptor_, &status) == 0 ? status.st_size : 0;
 }
 
 void LineWriter::give_up(int error) {
-  if (std::exchange(failed_, true) || pattern_.empty()) return;
+  if (failed_.exchange(true) || pattern_.empty()) return;
   say(format("cannot write {} to {}: {}. The program goes on without.", purpose_, printable(path_),
              error_text(error)));
 }
@@ -50,9 +71,9 @@ void LineWriter::give_up(int error) {
 void LineWriter::put(std::string_view bytes) {
   if (failed_) return;
   // A program may close descriptors that it does not own, and then reuse their numbers.
-  if (!pattern_.empty() && inode_of(descriptor_) != inode_) open();
+  if (!pattern_.empty() && identity_of(descriptor_) != identity_) open();
   // A redirected standard error is followed. One that closes on exec is a file of the program's.
-  if (pattern_.empty() && fcntl(descriptor_, F_GETFD) > 0 && inode_of(descriptor_) != inode_)
+  if (pattern_.empty() && fcntl(descriptor_, F_GETFD) > 0 && identity_of(descriptor_) != identity_)
     return;
   if (const int error = failed_ ? 0 : write_fully(descriptor_, bytes)) give_up(error);
 }
@@ -76,11 +97,7 @@ void LineWriter::wait_for_open_line() const {
 }
 
 void LineWriter::break_off_open_line() {
-  if (process_ != process_id()) {  // after a fork, an open line is the parent's to finish
-    open_ticket_ = 0;
-    process_ = process_id();
-    if (!failed_ && path_ != expand_file_name(pattern_)) open();
-  }
+  follow_fork();
   if (open_ticket_.exchange(0) != 0) put(" ...\n");
 }
 

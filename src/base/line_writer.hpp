@@ -1,8 +1,6 @@
 // Writing lines that do not mix, although a line may be written in two parts.
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <cstdint>
 #include <string>
@@ -28,8 +26,15 @@ class LineWriter {
   /// `line` is all of it: the first half is written again if it was broken off.
   void finish(std::uint64_t ticket, std::string_view line, std::size_t first_half_size);
 
+  /// Tells the open file from all others, whatever their names. It is 0 if none could be opened.
+  std::uint64_t identity();
+
+  [[nodiscard]] std::int64_t size() const;
+  [[nodiscard]] bool failed() const { return failed_; }
+
  private:
   void open();
+  void follow_fork();
   void wait_for_open_line() const;
   void break_off_open_line();
   void put(std::string_view bytes);
@@ -37,10 +42,10 @@ class LineWriter {
   void give_up(int error);
 
   std::string purpose_, pattern_, path_;
-  int descriptor_ = 2;
-  ino_t inode_ = 0;
-  int process_ = 0;
-  bool failed_ = false;
+  std::atomic<int> descriptor_ = 2;
+  std::atomic<std::uint64_t> identity_ = 0;
+  std::atomic<int> process_ = 0;
+  std::atomic<bool> failed_ = false;
   std::uint64_t tickets_ = 0;
   std::atomic<std::uint64_t> open_ticket_ = 0;
   std::atomic<std::int64_t> opened_at_ = 0;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "base/files.hpp"
 
@@ -16,6 +17,13 @@ void report_to_run(RunEvent event) {
   const char letter = static_cast<char>(event);
   write_fully(descriptor, {&letter, 1});
   close(descriptor);
+}
+
+// Not beside the report, which may be on a disk, or on one that other machines share.
+std::string log_buffer_path() {
+  const char* report = secure_getenv(run_report_variable);
+  const char* name = report == nullptr ? nullptr : std::strrchr(report, '/');
+  return name == nullptr ? "" : std::string("/dev/shm") + name + ".log";
 }
 
 }  // namespace shim

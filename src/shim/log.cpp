@@ -1,19 +1,24 @@
 #include "shim/log.hpp"
 
 #include "api/describe.hpp"
+#include "base/run_report.hpp"
 #include "base/text.hpp"
 #include "base/thread.hpp"
 
 namespace shim {
 
 Log::Log(const Options& options) {
-  if (!options.log_file.empty()) file_.emplace("the log", options.log_file);
+  if (options.log_file.empty()) return;
+  file_.emplace("the log", options.log_file);
+  buffer_ = LineBuffer::join(log_buffer_path(), *file_);
 }
 
 Log::Line Log::begin(const Inspection& inspection, const HostValues& inputs) {
   Line line{format("[{}:{}] #{} ", process_id(), inspection.thread, inspection.number)};
   append_call(line.text, inspection.call, inputs);
-  line.ticket = writer().begin(line.text);
+  if (buffer_) line.ticket = buffer_->begin(line.text);
+  line.buffered = line.ticket != 0;
+  if (!line.buffered) line.ticket = writer().begin(line.text);
   return line;
 }
 
@@ -24,7 +29,12 @@ void Log::finish(Line& line, const Call& call, const HostValues& outputs,
   line.text += " (";
   append_duration(line.text, nanoseconds);
   line.text += ")\n";
+  if (line.buffered) return buffer_->finish(line.ticket, line.text);
   writer().finish(line.ticket, line.text, first_half_size);
+}
+
+void Log::flush() {
+  if (buffer_) buffer_->flush();
 }
 
 }  // namespace shim

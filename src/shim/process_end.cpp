@@ -9,8 +9,9 @@ namespace {
 
 void close_run(int /*status*/, void* /*unused*/) {
   Process& process = *the_process.if_made();
-  if (!process.checker) return;
   try {
+    if (process.log) process.log->flush();
+    if (!process.checker) return;
     process.checker->reporter().print_tally();
   } catch (const std::exception&) {
     say_out_of_memory();

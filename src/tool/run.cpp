@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/files.hpp"
+#include "base/line_buffer.hpp"
 #include "base/line_writer.hpp"
 #include "base/run_report.hpp"
 #include "base/text.hpp"
@@ -46,6 +47,42 @@ class RunReport {
   std::string path_;
 };
 
+/// A pipe, a device, or another name for one of the process's own descriptors.
+bool is_stream(const std::string& path) {
+  std::error_code unknown;
+  const bool special = path.starts_with("/dev/") || path.starts_with("/proc/");
+  return (special && !path.starts_with("/dev/shm/")) || fs::is_other(path, unknown);
+}
+
+/// Writes out what the program's processes leave in the log's buffer, however they end.
+class LogKeeper {
+ public:
+  explicit LogKeeper(const std::string& pattern) {
+    const std::string path = expand_file_name(pattern);
+    if (pattern.find("%p") != std::string::npos || is_stream(path)) return;
+    const int descriptor = open_file(path, O_WRONLY | O_CREAT);
+    if (descriptor < 0) return;  // a failure is the shim's to report
+    close(descriptor);
+    buffer_ = LineBuffer::create(buffer_path_, file_.emplace("the log", pattern));
+  }
+  ~LogKeeper() {
+    if (buffer_) buffer_->close();
+    if (file_) unlink(buffer_path_.c_str());
+  }
+  LogKeeper(const LogKeeper&) = delete;
+  LogKeeper& operator=(const LogKeeper&) = delete;
+
+  Chore chore() {
+    if (!buffer_) return {};
+    return {[this] { buffer_->tick(); }, std::chrono::milliseconds(LineBuffer::tick_milliseconds)};
+  }
+
+ private:
+  std::string buffer_path_ = log_buffer_path();
+  std::optional<LineWriter> file_;
+  std::optional<LineBuffer> buffer_;
+};
+
 /// Paths become absolute, because the program may change its folder.
 std::string anchored(const Option& option, const std::string& value) {
   if (value.empty() || value.starts_with('/')) return value;
@@ -64,9 +101,7 @@ void start_afresh(const std::string& pattern) {
   const std::string path = expand_file_name(pattern);
   // Ranks that share a file must not empty it under each other.
   const bool shared_by_ranks = process_rank() && pattern.find("%r") == std::string::npos;
-  std::error_code unknown;
-  const bool is_stream = path.starts_with("/dev/") || fs::is_fifo(path, unknown);
-  if (shared_by_ranks || is_stream) return;
+  if (shared_by_ranks || is_stream(path)) return;
   const int descriptor = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
   if (descriptor >= 0) close(descriptor);  // a failure is the shim's to report
 }
@@ -109,7 +144,8 @@ int run(const Arguments& arguments) {
   check_suppressions(chosen.suppress);
   attach_shim(chosen);
   const RunReport report;
-  const int wait_status = run_child(program);
+  LogKeeper log(chosen.log_file);
+  const int wait_status = run_child(program, log.chore());
   if (!report.saw(RunEvent::first_call) && !explain_unreached_stand_in(chosen, program[0])) {
     say(
         format("{} made no cuBLAS call through the shim. If it does use cuBLAS, it may be linked "

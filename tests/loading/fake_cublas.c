@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #pragma GCC visibility push(default)
 
@@ -48,6 +49,7 @@ int cublasSetPointerMode_v2(void* handle, int mode) {
 
 int cublasSscal_v2(void* handle, int n, const float* alpha, float* x, int incx) {
   if (handle != &context) return not_initialized;
+  if (n == -13) return (int)read(STDIN_FILENO, x, 1); /* hangs until the input ends */
   for (int i = 0; i < n; ++i) x[i * incx] *= *alpha;
   return success;
 }

@@ -2,11 +2,14 @@
 
 import re
 import signal
+import subprocess
+import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from harness.nvidia import installation
-from harness.product import execute
+from harness.product import clean_environment, execute
 
 LINE = re.compile(r"\[(\d+):(\d+)\] #(\d+) (\w+\([^()]*\) = [^()]+) \(\d+\.\d (?:us|ms|s)\)")
 CALLS = """
@@ -101,7 +104,7 @@ def test_a_file_that_cannot_be_written_costs_one_message(launch):
 
 
 @pytest.mark.parametrize("to_file", [False, True])
-def test_lines_of_threads_and_processes_do_not_mix(preload, tmp_path, to_file):
+def test_lines_of_threads_and_processes_do_not_mix(launch, tmp_path, to_file):
     code = """
 import threading
 handle = new_handle(blas)
@@ -115,7 +118,7 @@ for each in threads: each.join()
 if child: os.wait()
 """
     file = tmp_path / "log"
-    outcome = preload.python(code, filter="Sscal", log_file=file if to_file else "")
+    outcome = launch.python(code, filter="Sscal", **({"log_file": file} if to_file else {}))
     lines = (file.read_text() if to_file else outcome.stderr).splitlines()
     whole = [LINE.fullmatch(line) for line in lines if not line.endswith(") ...")]
     assert all(whole)
@@ -137,13 +140,142 @@ def test_a_lost_standard_error_harms_nothing(launch, harm):
     assert (outcome.status, outcome.stdout) == (0, "2.0\n")
 
 
-@pytest.mark.parametrize("log_file", ["", "log"])
-def test_a_file_that_takes_over_a_closed_descriptor_is_left_alone(preload, tmp_path, log_file):
+@pytest.mark.parametrize("options", [{}, {"log_file": "log"}], ids=str)
+def test_a_file_that_takes_over_a_closed_descriptor_is_left_alone(launch, tmp_path, options):
     code = f"""
 major(blas)
 os.closerange(2, 1000)
 files = [open("data", "a") for _ in range(8)]
 {CALLS}
 """
-    assert preload.python(code, log_file=log_file, cwd=tmp_path).status == 0
+    assert launch.python(code, cwd=tmp_path, **options).status == 0
     assert (tmp_path / "data").read_text() == ""
+
+
+def test_a_call_that_crashes_ends_the_file(launch, tmp_path):
+    code = CALLS + "blas.cublasSasum_v2(handle, 13, x, 1, byref(c_float()))"
+    assert launch.python(code, log_file=tmp_path / "log").status == -signal.SIGSEGV
+    *returned, last = (tmp_path / "log").read_text().splitlines()
+    assert len(calls("\n".join(returned))) == 3
+    assert re.search(r"#4 cublasSasum_v2\(handle=\w+, n=13, [^()]*\)( \.\.\.)?$", last)
+
+
+def test_a_file_that_fills_up_costs_one_message(launch, tmp_path):
+    code = f"""
+import resource
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+for _ in range(2000): major(blas)
+{CALLS}print(x[0])
+"""
+    outcome = launch.python(code, log_file=tmp_path / "log")
+    assert (outcome.status, outcome.stdout) == (0, "2.0\n")
+    assert outcome.stderr.count("cannot write the log") == 1
+
+
+def test_a_file_is_complete_when_its_process_ends(launch, tmp_path):
+    steps = '"$@"; wc -l < log; mv log first; "$@"; wc -l < log; wc -l < first'
+    outcome = launch("sh", "-c", steps, "sh", *launch.script(CALLS), log_file="log", cwd=tmp_path)
+    assert outcome.stdout.split() == ["3", "3", "3"]
+
+
+def test_a_forked_rank_has_its_own_file(launch, tmp_path):
+    code = "major(blas)\nif os.fork(): os.wait()\nelse: os.environ['RANK'] = '1'\nmajor(blas)"
+    launch.python(code, log_file="%r", cwd=tmp_path)
+    assert [len(calls((tmp_path / rank).read_text())) for rank in "01"] == [2, 1]
+
+
+# Under `run`, a file is written through a buffer.
+
+
+@pytest.fixture
+def start(shim, preload, tmp_path):
+    """Starts code under `run`, with its log in tmp_path/log. It can wait for standard input."""
+
+    def started(code: str) -> subprocess.Popen:
+        flags = ["--check=off", "--log-file", tmp_path / "log"]
+        return subprocess.Popen(
+            [shim.command, "run", *flags, "--", *preload.script(code)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=clean_environment(),
+        )
+
+    return started
+
+
+def wait_for(file: Path, text: str, times: int = 1):
+    deadline = time.monotonic() + 60
+    while not file.exists() or file.read_text().count(text) < times:
+        assert time.monotonic() < deadline, f"{text!r} did not appear"
+        time.sleep(0.01)
+
+
+def test_lines_are_written_many_at_a_time_and_no_buffer_is_left(start):
+    code = """
+def writes(): return int(open("/proc/self/io").read().split("syscw:")[1].split()[0])
+before = writes()
+for _ in range(1000): major(blas)
+print(writes() - before, os.path.basename(os.environ["CUBLAS_SHIM_RUN_REPORT"]))
+"""
+    if not Path("/proc/self/io").exists():
+        pytest.skip("this kernel does not count writes")
+    writes, name = start(code).communicate()[0].decode().split()
+    assert int(writes) < 10
+    assert not list(Path("/dev/shm").glob(f"{name}*"))
+
+
+def test_the_file_can_be_followed(start, tmp_path):
+    with start(CALLS + "sys.stdin.read()"):
+        wait_for(tmp_path / "log", "result=12")
+
+
+@pytest.mark.parametrize("threads", [1, 70])  # more than there are slots for
+def test_calls_that_hang_are_shown_and_then_written_whole(start, tmp_path, threads):
+    code = f"""
+import threading
+handle = new_handle(blas)
+def hang(): blas.cublasSscal_v2(handle, -13, two, x, 1)
+for _ in range({threads}): threading.Thread(target=hang).start()
+"""
+    with start(code):
+        wait_for(tmp_path / "log", "incx=1) ...\n", threads)
+    lines = (tmp_path / "log").read_text().splitlines()
+    assert len(lines) == 1 + 2 * threads
+    assert len(calls("\n".join(lines[-threads:]))) == threads
+
+
+def test_a_process_that_outlives_run_goes_on_logging(start, tmp_path):
+    with start(
+        "major(blas)\nif os.fork() == 0:\n sys.stdin.read(); major(blas); os._exit(0)"
+    ) as run:
+        assert run.wait() == 0
+        run.communicate()
+    assert len(calls((tmp_path / "log").read_text())) == 2
+
+
+def test_a_process_killed_while_it_writes_loses_and_repeats_nothing(start, tmp_path):
+    # The limit cuts a write short in mid-line, and the process dies on its way to say so.
+    code = """
+import resource, signal
+handle = new_handle(blas)
+reader, writer = os.pipe()
+os.set_blocking(writer, False)
+while True:
+    try: os.write(writer, bytes(4096))
+    except BlockingIOError: break
+os.dup2(writer, 2)
+limit = 200_000
+if (child := os.fork()) == 0:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    while True: blas.cublasSscal_v2(handle, 0, two, x, 1)
+while os.path.getsize(os.environ["CUBLAS_SHIM_LOG_FILE"]) < limit: pass
+os.kill(child, signal.SIGKILL)
+os.wait()
+"""
+    with start(code) as run:
+        assert run.wait() == 0
+    lines = (tmp_path / "log").read_text().removesuffix(" ...\n").splitlines()
+    numbers = [int(LINE.fullmatch(line)[3]) for line in lines[:-1]]
+    assert len(numbers) > 1000
+    assert numbers == list(range(1, len(numbers) + 1))
+    assert f"#{len(numbers) + 1} cublasSscal_v2(" in lines[-1]
