@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from harness.product import SOURCE_DIR, Product, has_gpu
+from harness.worker import Worker
 
 
 def pytest_addoption(parser):
@@ -22,3 +23,39 @@ def shim(request, tmp_path) -> Product:
 def backend(request) -> str:
     """Runs a test on the CPU back end, and again on real cuBLAS."""
     return request.param
+
+
+@pytest.fixture(scope="session")
+def workers(request, tmp_path_factory):
+    """Gives the one worker for a back end and a set of options."""
+    build = request.config.getoption("--build-dir").resolve()
+    started = {}
+
+    def worker_for(backend: str, *options: str) -> Worker:
+        key = (backend, *options)
+        if key not in started or not started[key].alive:
+            scratch = tmp_path_factory.mktemp("worker")
+            started[key] = Worker(Product(build, scratch), backend, options)
+        return started[key]
+
+    yield worker_for
+    for worker in started.values():
+        worker.close()
+
+
+@pytest.fixture
+def cublas(workers, backend) -> Worker:
+    """Each back end, with the default checks."""
+    return workers(backend)
+
+
+@pytest.fixture
+def unchecked(workers, backend) -> Worker:
+    """Each back end, with no check in its way."""
+    return workers(backend, "--check", "off")
+
+
+@pytest.fixture
+def cpu(workers) -> Worker:
+    """The CPU back end, for calls that real cuBLAS would not survive."""
+    return workers("host", "--check", "off")

@@ -10,13 +10,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from checks.layouts import FACTORISATIONS, FORMS, NO_OPERANDS, STRIDE, TRANSFERS, Problem
 from harness.binding import Binding
+from harness.layouts import FACTORISATIONS, NO_OPERANDS, TRANSFERS, Form, Problem
 from harness.memory import CpuMemory, GpuMemory, Host
 from harness.routines import DTYPES, Param, load_routines
 from harness.worker import GrowingFile
 
-HOST_SIDE = {"set_vector": 0, "set_matrix": 0, "get_vector": 1, "get_matrix": 1}
+# No two forms share a size, so that their messages differ.
+PLAIN = Form(5, 4, 3, 3)
+FORMS = [PLAIN, Form(7, 6, 2, 4, *"TTURU", incx=-3, incy=2, other_types=True)]
 PAGEABLE_MEMORY_ACCESS = 88
 
 
@@ -46,27 +48,11 @@ class Sweep:
         return self.held[-1][0]
 
     def other_arguments(self, problem: Problem) -> dict:
-        given = {}
+        given = problem.plain_arguments()
         for param in problem.routine.params:
-            dtype = np.int64 if param.width == "int64" else np.int32
-            if param in problem.operands or param.name == "handle" or param.passing == "returned":
-                continue
-            if param.width == "element":
-                given[param.name] = 1
-            elif param.kind == "scalar":
-                given[param.name] = Host(np.ones(5, DTYPES[problem.type_of(param)]))
-            elif problem.is_host_info(param):
-                given[param.name] = Host(np.zeros(1, np.int32))
-            elif param.name == "group_size":
-                given[param.name] = Host(np.array([1, problem.form.batches - 1], dtype))
-            elif param.name in ("group_count", "stream"):
-                given[param.name] = 2 if param.name == "group_count" else None
-            elif param.passing == "array":
-                value = problem.plain_value(param)
-                value = param.letters.index(value) if isinstance(value, str) else value
-                given[param.name] = Host(np.full(2, value, dtype))
-            else:
-                given[param.name] = problem.plain_value(param)
+            if param.kind == "scalar" and param.passing != "returned":
+                ones = np.ones(5, DTYPES[problem.type_of(param)])
+                given[param.name] = 1 if param.width == "element" else Host(ones)
         return given
 
     def place(self, problem: Problem, param: Param, data: np.ndarray, put=None, put_last=None):
@@ -109,14 +95,14 @@ class Sweep:
     def faults(self, problem: Problem, param: Param, is_entry: bool):
         """Each way to misplace an operand, with the rule that it breaks, if any."""
         yield "operand-out-of-bounds", lambda data: self.upload(data[:-1])
-        if problem.form.flipped:
+        if problem.form != PLAIN:
             return
         optional = param.name in ("P", "devIpiv", "devInfoArray")
         yield "" if optional else "null-operand", lambda _: 0
         yield "dangling-operand", self.freed
         anywhere = problem.routine.api == "xt"
         if problem.family in TRANSFERS:
-            anywhere = problem.operands.index(param) == HOST_SIDE[problem.family]
+            anywhere = problem.is_on_host(param)
         elif not anywhere and (contents(problem, param).itemsize > 1 or is_entry):
             yield "misaligned-operand", lambda data: self.upload(np.append(data, data[:1])) + 1
         if anywhere or not self.reaches_host:
@@ -175,7 +161,7 @@ def contents(problem: Problem, param: Param) -> np.ndarray:
     """Exactly as long as it must be. The elements in use are 1, and the others NaN."""
     used = np.array(list(problem.elements(param).values()))
     if "strideA" in problem.names:
-        used = np.add.outer(np.arange(problem.form.batches) * STRIDE, used)
+        used = np.add.outer(np.arange(problem.form.batches) * problem.form.stride, used)
     dtype = np.dtype(DTYPES.get(problem.type_of(param), np.uint8))
     data = np.full(used.max() + 1, np.nan if dtype.kind in "fc" else 1, dtype)
     data[used] = 1

@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from checks.layouts import NO_OPERANDS
+from harness.layouts import NO_OPERANDS
 from harness.routines import load_routines
 
 

@@ -27,6 +27,7 @@ class Type(IntEnum):
     I8 = 3
     C32 = 4
     C64 = 5
+    CI8 = 7
     I32 = 10
     BF16 = 14
     I64 = 24
@@ -46,6 +47,7 @@ DTYPES = {
     Type.I8: np.int8,
     Type.C32: np.complex64,
     Type.C64: np.complex128,
+    Type.CI8: np.int16,  # the bits of two 8-bit parts
     Type.I32: np.int32,
     Type.BF16: np.uint16,  # NumPy has no bfloat16, so these are its bits
     Type.I64: np.int64,
