@@ -1,3 +1,6 @@
+add_executable(host_dgemm host_dgemm.cpp)
+target_link_libraries(host_dgemm PRIVATE cublas_shim cublas_shim_cudart ${CMAKE_DL_LIBS})
+
 find_package(benchmark QUIET)
 if(NOT benchmark_FOUND)
   message(STATUS "The benchmark needs Google Benchmark (libbenchmark-dev), and is left out.")

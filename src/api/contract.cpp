@@ -248,7 +248,7 @@ void gels(Terms& t) {
   t.matrix(R::a, update, t.m, t.n);
   t.matrix(R::c, update, t.m, t.k);
   t.list(R::device_info, write, 1).may_be_null();
-  t.return_early_if(t.m <= 0 || t.n <= 0 || t.k <= 0);
+  t.return_early_if(t.m <= 0 || t.n <= 0);  // with no right-hand side, it still factors A
   host_info(t);
   count_qr(t);
   t.operations(4, t.m, t.n, t.k);

@@ -162,9 +162,10 @@ class ViolationSearch {
         true);
   }
 
-  /// getrs alone has no quick return for an empty batch, and fails to launch its kernel.
+  /// getrs alone has no quick return for an empty batch, and fails to launch its pivoting kernel.
   void check_empty_batch() {
-    if (call_.batches() == 0 && call_[Role::n] > 0 && call_[Role::k] > 0)
+    if (call_.batches() == 0 && call_[Role::pivots] != 0 && call_[Role::n] > 0 &&
+        call_[Role::k] > 0)
       add(Flaw::empty_batch, Role::batch, Status::execution_failed, Role::none, true);
   }
 

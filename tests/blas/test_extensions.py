@@ -117,3 +117,13 @@ def test_narrow_vectors_are_worked_on_in_float(cublas, element):
     assert decode(reply["result"]) == 1000
     scalar = {"alpha": np.float32(0.25), "alphaType": Type.F32, "executiontype": Type.F32}
     assert list(decode(cublas.succeed("cublasAxpyEx", **given, **scalar)["y"])) == [101, 77]
+
+
+def test_rotg_does_not_overflow(cublas):
+    reply = cublas.succeed("cublasDrotg_v2", a=3e200, b=4e200, c=0, s=0)
+    assert_allclose([reply[name] for name in "abcs"], [5e200, 1 / 0.6, 0.6, 0.8])
+
+
+def test_rotmg_with_no_weight_on_x(cublas):
+    reply = cublas.succeed("cublasDrotmg_v2", d1=0, d2=1, x1=1, y1=1, param=Host(np.full(5, 9.0)))
+    assert list(reply["param"]) == [1, 0, 9, 9, 1]

@@ -118,6 +118,46 @@ def test_the_limits_of_gels_and_matinv(unchecked, rng):
         assert unchecked.call("cublasDmatinvBatched", **given).returned == status
 
 
+def test_a_complex_pivot_is_chosen_by_its_modulus(cublas):
+    given = {"n": 2, "A": [np.array([3 + 3j, 5, 1, 1])], "lda": 2, "batchSize": 1}
+    reply = cublas.succeed("cublasZgetrfBatched", P=unwritten(2), info=unwritten(1), **given)
+    assert list(reply["P"]) == [2, 2]
+
+
+def small_problem(worker, family: str, **changes):
+    given = {"trans": 0, "m": 2, "n": 2, "nrhs": 1, "lda": 2, "ldb": 2, "ldc": 2, "batchSize": 1}
+    given |= {name: [np.array([3.0, 4, 1, 1])] for name in ("Aarray", "Barray", "Carray")}
+    given |= {"TauArray": [np.zeros(2)], "devIpiv": None, "devInfoArray": unwritten(1)}
+    given |= {"info": Host(unwritten(1))} | changes
+    routine = worker.routines[f"cublasD{family}Batched"]
+    return worker.call(routine.name, **{p.name: given[p.name] for p in routine.params[1:]})
+
+
+@pytest.mark.parametrize(
+    ("family", "places"),
+    [
+        ("getrs", {"trans": 1, "n": 2, "nrhs": 3, "lda": 5, "ldb": 8}),
+        ("geqrf", {"m": 1, "n": 2, "lda": 4, "batchSize": 7}),
+        ("gels", {"m": 1, "nrhs": 2, "n": 3, "lda": 5, "ldc": 7, "batchSize": 8}),
+    ],
+)
+def test_info_places_the_illegal_argument(unchecked, family, places):
+    for name, place in places.items():
+        reply = small_problem(unchecked, family, **{name: 1 if name.startswith("ld") else -1})
+        assert (reply.returned, *reply["info"]) == (Status.INVALID_VALUE, -place), name
+    if family != "getrs":  # which follows it
+        assert small_problem(unchecked, family, info=None).returned == Status.INVALID_VALUE
+
+
+def test_getrs_takes_an_empty_batch_without_pivots(cublas):
+    assert small_problem(cublas, "getrs", batchSize=0).returned == Status.SUCCESS
+
+
+def test_gels_factors_with_no_right_hand_side(cublas):
+    reply = small_problem(cublas, "gels", nrhs=0)
+    assert_allclose([reply["Aarray"][0][0], *reply["devInfoArray"]], [-5, 0])
+
+
 @pytest.mark.parametrize("pivot", [0, N + 1])
 def test_the_cpu_does_not_follow_a_pivot_out_of_the_matrix(cpu, rng, pivot):
     b = batch(rng, "D", N, 1)

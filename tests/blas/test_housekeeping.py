@@ -33,6 +33,34 @@ def test_each_handle_keeps_its_own_settings(cublas, handle, setting, argument, v
     assert cublas.succeed(f"cublasGet{setting}")[argument] == 0
 
 
+@pytest.mark.parametrize(
+    ("setting", "initial", "taken", "refused"),
+    [
+        ("MathMode", 0, 21, [-1, 100]),
+        ("EmulationStrategy", 0, 2, [-1, 3]),
+        ("EmulationSpecialValuesSupport", 0xFFFF, 3, [-1]),
+        ("FixedPointEmulationMantissaControl", 0, 1, [-1, 2]),
+        ("FixedPointEmulationMaxMantissaBitCount", 0, 10000, [-1]),
+        ("FixedPointEmulationMantissaBitOffset", 0, -1000, []),
+    ],
+)
+def test_a_refused_value_leaves_a_setting_alone(unchecked, setting, initial, taken, refused):
+    name = unchecked.routines[f"cublasSet{setting}"].params[1].name
+    assert unchecked.succeed(f"cublasGet{setting}")[name] == initial
+    unchecked.succeed(f"cublasSet{setting}", **{name: taken})
+    for value in refused:
+        reply = unchecked.call(f"cublasSet{setting}", **{name: value})
+        assert reply.returned == Status.INVALID_VALUE
+    assert unchecked.succeed(f"cublasGet{setting}")[name] == taken
+    unchecked.succeed(f"cublasSet{setting}", **{name: initial})
+
+
+def test_the_logger_callback_is_remembered(cpu):
+    for callback in (0x1000, 0):
+        cpu.succeed("cublasSetLoggerCallback", userCallback=callback)
+        assert cpu.succeed("cublasGetLoggerCallback")["userCallback"] == callback
+
+
 def test_device_pointer_mode(cublas, handle):
     cublas.succeed("cublasSetPointerMode_v2", handle=handle, mode=1)
     given = {"handle": handle, "n": 3, "x": np.array([1.0, -2, 3]), "incx": 1}

@@ -42,9 +42,7 @@ def test_each_misplaced_entry_of_a_batch_is_named(shim, backend):
 
 @pytest.mark.parametrize("api", ["v2", "legacy"])
 def test_a_nan_is_placed_exactly_and_unused_elements_do_not_count(shim, backend, api):
-    expected = {"Sgemm", "Daxpy", "Sgemv"}
-    if backend == "cublas":
-        expected |= {"Zgbmv", "Chpmv", "Stbsv", "Dtrsm"}
+    expected = {"Sgemm", "Daxpy", "Sgemv", "Zgbmv", "Chpmv", "Stbsv", "Dtrsm"}
     if api == "v2":
         expected = {name + "_v2" for name in expected} | {"GemmEx", "Hgemm", "SgemmStridedBatched"}
     assert sweep(shim, backend, "values", "deep", api) >= {"cublas" + name for name in expected}

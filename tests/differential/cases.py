@@ -1,5 +1,6 @@
 """Seeded legal calls for every routine, with a chosen filler wherever the routine must not look."""
 
+import re
 import zlib
 from dataclasses import dataclass, replace
 
@@ -61,7 +62,13 @@ class Case(Problem):
             return {"A": "alpha", "B": "beta"}[param.name] not in zero
         if self.is_written(param) and self.family not in ("trmm", "trsm"):
             return "beta" not in zero
-        return "alpha" not in zero
+        return "alpha" not in zero or not self.heeds_zero_alpha()
+
+    def heeds_zero_alpha(self) -> bool:
+        """Many of cuBLAS's kernels multiply by it all the same, and so let NaN through."""
+        if self.family in ("gemm", "gemv"):
+            return not re.search("Batched|Ex", self.routine.name)
+        return self.family == "axpy" or bool(re.fullmatch("gerc?|(sy|he|sp|hp)r2?", self.family))
 
     def is_rhs(self, param: Param) -> bool:
         return param.name in ("Barray", "Carray")
@@ -156,6 +163,8 @@ def random_form(rng: np.random.Generator, routine: Routine, scene: str) -> Form:
         spellings = {"m": {"m", "rows"}, "n": {"n", "cols"}, "k": {"k", "nrhs"}}
         # getrs fails on an empty batch, as tests/data/statuses.tsv records.
         spellings["batches"] = set() if routine.family == "getrs" else {"batchCount", "batchSize"}
+        if "Atype" in names and routine.family != "gemm":
+            spellings["k"] = set()  # cublasCsyrk3mEx has no kernel for it
         sizes[rng.choice([size for size in sizes if spellings[size] & names] or ["n"])] = 0
     if routine.family == "matinv":
         sizes["n"] = min(sizes["n"], 32)

@@ -22,6 +22,8 @@ TYPES = sorted({*Type, COMPLEX_HALF, COMPLEX_BFLOAT} - {Type.I64})
 
 def combinations(names: list[str]):
     choices = [list(Compute) if name == "computeType" else TYPES for name in names]
+    if names == ["Atype", "Ctype"]:  # these ignore Ctype, where the CPU back end wants it right
+        return itertools.product(TYPES, [Type.C32])
     if len(names) > 4:  # rotmg's four inputs go together, or else there are millions
         return ((t, t, t, t, *rest) for t, *rest in itertools.product(TYPES, repeat=3))
     return itertools.product(*choices)

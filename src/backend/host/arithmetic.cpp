@@ -105,9 +105,6 @@ Arithmetic arithmetic_for(const Routine& routine) {
 }
 
 void compute(const Call& call, const Contract& contract) {
-  // The one `info` of a whole batch says only that the arguments are legal.
-  const Footprint* info = contract.find(Role::info);
-  if (info != nullptr && info->place == Place::host) set_scalar(call, Role::info, 0);
   if (!has_arithmetic(call, contract)) {
     if (call.has(Role::result)) set_result(call, 0);
     return;

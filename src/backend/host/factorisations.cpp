@@ -26,7 +26,7 @@ class Work {
  private:
   static std::int64_t length_for(std::int64_t columns) {
     constexpr std::int64_t block = 32;
-    return std::min(columns * block, blas_limit);
+    return std::clamp(columns * block, block, blas_limit);
   }
 
   std::vector<Number> room_;
@@ -53,28 +53,43 @@ Pivots given_pivots(const Problem& p) {
   return pivots;
 }
 
-std::int32_t factor_lu(const Problem& p, Role matrix, void* pivots) {
-  static constinit Blas lapack("sgetrf_", "dgetrf_", "cgetrf_", "zgetrf_");
-  std::int32_t info = 0;
-  lapack.call(p.type, p.n, p.n, p[matrix], pivots, &info);
-  return info;
+/// Brings the largest element, from the diagonal down, of column j to the diagonal.
+template <class T>
+std::int64_t pivot(const Problem& p, Role matrix, std::int64_t j) {
+  const T* column = static_cast<T*>(block_at(p, matrix, 0, j).data);
+  const auto size = [](const T& element) { return std::norm(Number(element)); };
+  const std::int64_t best = std::ranges::max_element(column + j, column + p.n, {}, size) - column;
+  const Strided<T> here(block_at(p, matrix, j, 0), p.n);
+  const Strided<T> there(block_at(p, matrix, best, 0), p.n);
+  for (std::int64_t i = 0; i < p.n; ++i) std::swap(here[i], there[i]);
+  return best;
 }
 
-/// LAPACK always pivots.
-std::int32_t factor_lu_in_order(const Problem& p) {
+/// LU, a column at a time. With no room for pivots, it does not pivot.
+std::int32_t eliminate(const Problem& p, Role matrix, std::int32_t* pivots) {
   static constinit Blas update("sger_", "dger_", "cgeru_", "zgeru_");
   std::int32_t info = 0;
   p.with_type([&]<class T>(T zero) {
     for (std::int64_t j = 0; j < p.n; ++j) {
-      T* column = static_cast<T*>(block_at(p, R::a, j, j).data);
+      if (pivots != nullptr) pivots[j] = blas_integer(pivot<T>(p, matrix, j) + 1);
+      T* column = static_cast<T*>(block_at(p, matrix, j, j).data);
       const std::int64_t rest = p.n - j - 1;
       if (column[0] == zero && info == 0) info = blas_integer(j + 1);
       if (column[0] == zero || rest == 0) continue;
       for (std::int64_t i = 1; i <= rest; ++i) column[i] /= column[0];
       update.call(p.type, rest, rest, p.blas_scalar(-1), Operand{column + 1, 1},
-                  block_at(p, R::a, j, j + 1), block_at(p, R::a, j + 1, j + 1));
+                  block_at(p, matrix, j, j + 1), block_at(p, matrix, j + 1, j + 1));
     }
   });
+  return info;
+}
+
+/// LAPACK always pivots, and does not pick complex pivots by their modulus, as cuBLAS does.
+std::int32_t factor_lu(const Problem& p, Role matrix, std::int32_t* pivots) {
+  static constinit Blas lapack("sgetrf_", "dgetrf_", "", "");
+  if (pivots == nullptr || is_complex(p.type)) return eliminate(p, matrix, pivots);
+  std::int32_t info = 0;
+  lapack.call(p.type, p.n, p.n, p[matrix], pivots, &info);
   return info;
 }
 
@@ -95,8 +110,7 @@ void factor_qr(const Problem& p, void* tau) {
 }  // namespace
 
 void getrf(const Problem& p) {
-  void* pivots = p[R::pivots].data;
-  report(p, R::info, pivots != nullptr ? factor_lu(p, R::a, pivots) : factor_lu_in_order(p));
+  report(p, R::info, factor_lu(p, R::a, static_cast<std::int32_t*>(p[R::pivots].data)));
 }
 
 void getrs(const Problem& p) {
@@ -131,10 +145,11 @@ void gels(const Problem& p) {
     throw Failure(Status::not_supported, "m is less than n, which cuBLAS does not take either");
   std::vector<Number> tau(static_cast<std::size_t>(p.n));
   factor_qr(p, tau.data());
+  const Operand c{p[R::c].data, std::max(p[R::c].step, p.m)};  // legal even with no columns
   std::int32_t info = 0;
-  apply_q.call(p.type, 'L', is_complex(p.type) ? 'C' : 'T', p.m, p.k, p.n, p[R::a], tau.data(),
-               p[R::c], Work(p.k).operand(), &info);
-  solve.call(p.type, 'U', 'N', 'N', p.n, p.k, p[R::a], p[R::c], &info);
+  apply_q.call(p.type, 'L', is_complex(p.type) ? 'C' : 'T', p.m, p.k, p.n, p[R::a], tau.data(), c,
+               Work(p.k).operand(), &info);
+  solve.call(p.type, 'U', 'N', 'N', p.n, p.k, p[R::a], c, &info);
   report(p, R::device_info, info);
 }
 

@@ -36,6 +36,28 @@ Status refusal_of(const Call& call) {
   return refusal;
 }
 
+/// What getrs, geqrf and gels put in their `info`: 0, or minus the place of the illegal argument.
+int info_for(const Call& call, const Contract& contract) {
+  for (const Violation& violation : Violations(call, contract, true)) {
+    if (violation.refusal != Status::invalid_value) continue;
+    if (call.family() != Family::gels)
+      return -static_cast<int>(call.shape->position(violation.role));
+    // gels counts in an order of its own.
+    using enum Role;
+    constexpr std::array order{m, k, n, a, lda, c, ldc, batch};
+    return static_cast<int>(order.begin() - std::ranges::find(order, violation.role)) - 1;
+  }
+  return 0;
+}
+
+void report_through_info(const Call& call) {
+  const Contract contract(call);
+  const Footprint* info = contract.find(Role::info);
+  if (info == nullptr || info->place != Place::host) return;
+  if (call[Role::info] == 0) throw Failure(Status::invalid_value, "info is NULL");
+  set_scalar(call, Role::info, info_for(call, contract));
+}
+
 void compute_if_legal(const Call& call) {
   const Contract contract(call);
   // What cuBLAS lets pass although it is illegal has no meaning, so it touches no operand.
@@ -46,6 +68,7 @@ Status carry_out(Call& call) {
   if (is_plain_cublas(*call.shape)) {
     if (has_dead_handle(call))
       throw Failure(Status::not_initialized, "its handle was destroyed, or never created");
+    if (call.has(Role::info) && call[Role::handle] != 0) report_through_info(call);
     if (const Status refusal = refusal_of(call); refusal != Status::success) return refusal;
     if (!takes_types(call)) return Status::not_supported;
   }

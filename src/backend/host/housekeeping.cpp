@@ -21,6 +21,7 @@ constexpr Word runtime_version = 13000;
 /// A handle remembers these for its getters. None of them changes what the CPU computes.
 struct Setting {
   RoutineId set{}, get{};
+  Word least = INT64_MIN, most = INT64_MAX;  // beyond what Violations refuses
   Word initial = 0;
 };
 
@@ -28,13 +29,15 @@ constexpr std::array<Setting, 11> settings{{
     {cublasSetStream_v2, cublasGetStream_v2},
     {cublasSetPointerMode_v2, cublasGetPointerMode_v2},
     {cublasSetAtomicsMode, cublasGetAtomicsMode},
-    {cublasSetMathMode, cublasGetMathMode},
+    {cublasSetMathMode, cublasGetMathMode, 0, 31},
     {cublasSetSmCountTarget, cublasGetSmCountTarget},
-    {cublasSetEmulationStrategy, cublasGetEmulationStrategy},
-    {cublasSetEmulationSpecialValuesSupport, cublasGetEmulationSpecialValuesSupport, 0xffff},
-    {cublasSetFixedPointEmulationMantissaControl, cublasGetFixedPointEmulationMantissaControl},
+    {cublasSetEmulationStrategy, cublasGetEmulationStrategy, 0, 2},
+    {cublasSetEmulationSpecialValuesSupport, cublasGetEmulationSpecialValuesSupport, 0, INT32_MAX,
+     0xffff},
+    {cublasSetFixedPointEmulationMantissaControl, cublasGetFixedPointEmulationMantissaControl, 0,
+     1},
     {cublasSetFixedPointEmulationMaxMantissaBitCount,
-     cublasGetFixedPointEmulationMaxMantissaBitCount},
+     cublasGetFixedPointEmulationMaxMantissaBitCount, 0},
     {cublasSetFixedPointEmulationMantissaBitOffset, cublasGetFixedPointEmulationMantissaBitOffset},
     {cublasSetFixedPointEmulationMantissaBitCountPointer,
      cublasGetFixedPointEmulationMantissaBitCountPointer},
@@ -96,9 +99,13 @@ Status destroy(Call& call) {
 }
 
 Status access_setting(Call& call) {
-  auto& value = call.address<Handle>(Role::handle)->values[setting_of(call.routine->id)];
+  const std::size_t setting = setting_of(call.routine->id);
+  auto& value = call.address<Handle>(Role::handle)->values[setting];
   if (call.family() == Family::get_state) return answer(call, Role::value, value);
-  value = call[Role::value];
+  const Word given = call[Role::value];
+  if (given < settings[setting].least || given > settings[setting].most)
+    return Status::invalid_value;
+  value = given;
   return Status::success;
 }
 

@@ -1,4 +1,6 @@
 // Plane rotations, plain and modified: making them, and applying them.
+#include <cmath>
+
 #include "backend/host/elementwise.hpp"
 #include "backend/host/families.hpp"
 #include "backend/host/openblas.hpp"
@@ -24,6 +26,14 @@ bool is_stored(double flag, int index) {
   return flag != -2 && (flag < 0 || on_diagonal == (flag > 0));
 }
 
+double power_of_two_near(Number a, Number b) {
+  int exponent = 0;
+  std::frexp(
+      std::max({std::abs(a.real()), std::abs(a.imag()), std::abs(b.real()), std::abs(b.imag())}),
+      &exponent);
+  return std::ldexp(0.5, exponent);
+}
+
 }  // namespace
 
 void rot(const Problem& p) {
@@ -43,12 +53,14 @@ void rotm(const Problem& p) {
 
 void rotg(const Problem& p) {
   static constinit Blas blas("srotg_", "drotg_", "crotg_", "zrotg_");
+  // Some versions of OpenBLAS square a and b as they are, and overflow.
+  const double unit = power_of_two_near(p.scalar(R::a), p.scalar(R::b));
   p.with_type([&]<class T>(T sine) {
-    T a = number_as<T>(p.scalar(R::a));
-    T b = number_as<T>(p.scalar(R::b));
+    T a = number_as<T>(p.scalar(R::a) / unit);
+    T b = number_as<T>(p.scalar(R::b) / unit);
     auto cosine = std::real(T{});
     blas.call(p.type, &a, &b, &cosine, &sine);
-    set_scalar(p.call, R::a, Number(a));
+    set_scalar(p.call, R::a, Number(a) * unit);
     if (!is_complex(p.type)) set_scalar(p.call, R::b, Number(b));
     set_scalar(p.call, R::cosine, cosine);
     set_scalar(p.call, R::sine, Number(sine));
@@ -63,6 +75,9 @@ void rotmg(const Problem& p) {
     T x1 = number_as<T>(p.scalar(R::x));
     std::array<T, 5> param{};
     blas.call(p.type, &d1, &d2, &x1, p.blas_scalar(R::y), param.data());
+    // OpenBLAS takes a short cut when d1 is zero, and leaves this entry out.
+    if (p.scalar(R::a) == 0.0 && param[0] == T{1})
+      param[4] = number_as<T>(p.scalar(R::x) / p.scalar(R::y).real());
     set_scalar(p.call, R::a, Number(d1));
     set_scalar(p.call, R::b, Number(d2));
     set_scalar(p.call, R::x, Number(x1));

@@ -20,8 +20,16 @@ bool takes_matrix_types(const Call& call) {
   const DataType a = call.type_of(R::a);
   const DataType c = call.type_of(R::c);
   if (call.has(R::b) && call.type_of(R::b) != a) return false;
-  if (call.routine->precision.scalar == c32) return c == c32 && is_among(a, {c32, ci8});
+  if (call.routine->precision.scalar == c32)
+    return c == c32 && (a == c32 || (a == ci8 && call.family() == Family::gemm));
   return (c == f32 && is_among(a, {f32, f16, bf16, i8})) || (c == a && is_among(a, {f16, bf16}));
+}
+
+/// Fewer than the other forms of GemmEx.
+bool takes_grouped_types(const Call& call) {
+  const DataType a = call.type_of(R::a);
+  return is_among(a, {f16, bf16, f32, f64}) && call.type_of(R::c) == a &&
+         call.type_of(R::alpha) == widened(a);
 }
 
 bool takes_vector_types(const Call& call) {
@@ -35,12 +43,14 @@ bool takes_vector_types(const Call& call) {
   const bool same_scalar = is(R::type_scalar, data);
   const bool real_scalar = is(R::type_scalar, real_type(data));
   switch (call.family()) {
-    case Family::nrm2:
-    case Family::asum: return real_scalar && is(R::type_execution, real_type(execution));
+    case Family::nrm2: return real_scalar && is(R::type_execution, real_type(execution));
+    case Family::asum:
+      return is(R::type_scalar, real_type(execution)) && is(R::type_execution, execution);
     case Family::scal:
     case Family::axpy: return is(R::type_scalar, execution) && is(R::type_execution, execution);
     case Family::rot: return (same_scalar || real_scalar) && is(R::type_execution, execution);
     case Family::rotm:
+    case Family::rotg:
     case Family::rotmg: return !is_complex(data) && same_scalar && is(R::type_execution, execution);
     default: return same_scalar && is(R::type_execution, execution);
   }
@@ -49,7 +59,8 @@ bool takes_vector_types(const Call& call) {
 }  // namespace
 
 bool takes_types(const Call& call) {
-  if (call.has(R::compute) || !(call.has(R::type_a) || call.has(R::type_x))) return true;
+  if (!call.has(R::type_a) && !call.has(R::type_x)) return true;
+  if (call.has(R::compute)) return !call.is_grouped() || takes_grouped_types(call);
   return call.has(R::c) ? takes_matrix_types(call) : takes_vector_types(call);
 }
 
