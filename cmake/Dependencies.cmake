@@ -9,6 +9,7 @@ function(shim_require_header variable header package)
 endfunction()
 
 shim_require_header(FMT_INCLUDE_DIR fmt/format.h libfmt-dev)
+shim_require_header(XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
 shim_require_header(CLI11_INCLUDE_DIR CLI/CLI.hpp libcli11-dev)
 
 # libbacktrace comes with GCC, in GCC's own folders. Its header is copied out of there, because

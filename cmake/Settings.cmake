@@ -34,8 +34,6 @@ function(shim_make_guest target version_script)
   target_link_options(${target} PRIVATE
     -static-libstdc++ -static-libgcc "LINKER:--version-script=${version_script}"
     LINKER:-Bsymbolic LINKER:--gc-sections LINKER:--as-needed LINKER:-z,nodelete)
-  # libc ahead of libm, since it has ldexp and frexp too.
-  target_link_options(${target} PRIVATE LINKER:--push-state,--no-as-needed,-lc,--pop-state)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${SHIM_LIB_DIR}" LINK_DEPENDS "${version_script}")
 endfunction()

@@ -1,12 +1,15 @@
+add_compile_definitions(CUBLAS_SHIM_VERSION="${PROJECT_VERSION}")
+
 shim_add_component(base shim_backtrace ${CMAKE_DL_LIBS})
 shim_add_component(api shim_base)
 shim_add_component(device shim_base)
 shim_add_component(check shim_api shim_device)
+shim_add_component(trace shim_api)
 shim_add_component(backend shim_api shim_device)
 
 file(GLOB shim_sources CONFIGURE_DEPENDS shim/*.cpp)
 add_library(cublas_shim SHARED ${shim_sources})
-target_link_libraries(cublas_shim PRIVATE shim_check shim_backend)
+target_link_libraries(cublas_shim PRIVATE shim_check shim_backend shim_trace)
 target_include_directories(cublas_shim INTERFACE "${PROJECT_SOURCE_DIR}/include")
 shim_make_guest(cublas_shim "${CMAKE_CURRENT_SOURCE_DIR}/shim/exports.map")
 set_source_files_properties(base/libc_dlsym.cpp shim/dlsym_hook.cpp
@@ -17,8 +20,7 @@ set_source_files_properties(shim/exports.cpp
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 add_executable(cublas-shim ${tool_sources})
-target_link_libraries(cublas-shim PRIVATE shim_check shim_backend)
-target_compile_definitions(cublas-shim PRIVATE
-  CUBLAS_SHIM_VERSION="${PROJECT_VERSION}" CUBLAS_SHIM_BIN_TO_LIB="../lib")
+target_link_libraries(cublas-shim PRIVATE shim_check shim_backend shim_trace)
+target_compile_definitions(cublas-shim PRIVATE CUBLAS_SHIM_BIN_TO_LIB="../lib")
 set_target_properties(cublas-shim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${SHIM_BIN_DIR}")
 add_dependencies(cublas-shim cublas_shim)

@@ -27,4 +27,14 @@ DataType Call::derived_type(Role role) const {
   return DataType::none;
 }
 
+std::string reported_version(Executor& library, RoutineId get_property) {
+  std::string version;
+  for (const Word property : {0, 1, 2}) {
+    int value = 0;
+    if (library.ask(get_property, {property, to_word(&value)}) != Status::success) return {};
+    version += (property == 0 ? "" : ".") + std::to_string(value);
+  }
+  return version;
+}
+
 }  // namespace shim

@@ -62,6 +62,8 @@ struct Call {
   [[nodiscard]] bool has(Role role) const { return shape->has(role); }
   [[nodiscard]] Word operator[](Role role) const { return args[shape->position(role)]; }
 
+  [[nodiscard]] std::span<const Word> arguments() const { return {args.data(), shape->count}; }
+
   /// Sets an argument, if this spelling has it.
   void set(Role role, Word value) {
     if (has(role)) args[shape->position(role)] = value;
@@ -123,5 +125,8 @@ class Executor {
  protected:
   ~Executor() = default;  // executors are never destroyed: calls arrive until the process ends
 };
+
+/// Such as "13.1.0", from cublasGetProperty or cublasLtGetProperty. Empty if that fails.
+std::string reported_version(Executor& library, RoutineId get_property);
 
 }  // namespace shim

@@ -11,26 +11,12 @@ namespace {
 
 constexpr std::size_t most_array_entries = 8;
 
-void append_choice(std::string& text, Enumeration enumeration, Word value) {
-  constexpr Word disallow_reduced_precision = 16;
-  std::string_view name = enumerator_name(enumeration, value);
-  if (name.empty() && enumeration == Enumeration::compute_type)
-    name = enumerator_name(Enumeration::data_type, value);
-  if (name.empty() && enumeration == Enumeration::math_mode &&
-      (value & disallow_reduced_precision) != 0) {
-    text += enumerator_text(enumeration, value & ~disallow_reduced_precision) + '|';
-    name = enumerator_name(enumeration, disallow_reduced_precision);
-  }
-  if (name.empty()) return append_number(text, value);
-  text += name;
-}
-
-void append_word(std::string& text, const Param& param, Word value) {
+void append_word(std::string& text, const Param& param, Word value, const ExtraNames* names) {
   if (param.width == Width::character) {
     const char letter = static_cast<char>(value);
     append_quoted(text, {&letter, 1}, '\'');
   } else if (param.kind == Kind::choice) {
-    append_choice(text, param.enumeration, value);
+    append_choice(text, param.enumeration, value, names);
   } else if (param.width == Width::pointer && param.kind != Kind::operand) {
     append_address(text, value);
   } else {
@@ -39,11 +25,12 @@ void append_word(std::string& text, const Param& param, Word value) {
 }
 
 /// What a host pointer held: one value, or a list of them in brackets.
-void append_pointee(std::string& text, const Call& call, const Param& param,
-                    std::string_view bytes) {
+void append_pointee(std::string& text, const Param& param, const HostValues& values, std::size_t at,
+                    const ExtraNames* names) {
+  const std::string_view bytes = values.at(at);
   if (param.kind == Kind::text) return append_quoted(text, bytes, '"');
-  const bool numbers = param.kind == Kind::scalar || param.kind == Kind::operand;
-  const DataType type = numbers ? call.type_of(param.role) : DataType::none;
+  const DataType type = values.type_at(at);
+  const bool numbers = type != DataType::none;
   const auto each = static_cast<std::size_t>(numbers ? size_of(type) : bytes_of(param.width));
   const std::size_t count = each == 0 ? 0 : bytes.size() / each;
   const bool list = count != 1 || param.passing == Passing::array;
@@ -55,7 +42,7 @@ void append_pointee(std::string& text, const Call& call, const Param& param,
     } else {
       Word value = 0;
       std::memcpy(&value, &bytes[i * each], each);
-      append_word(text, param, each == 4 ? static_cast<std::int32_t>(value) : value);
+      append_word(text, param, each == 4 ? static_cast<std::int32_t>(value) : value, names);
     }
   }
   if (count > most_array_entries) text += " ...";
@@ -111,17 +98,98 @@ bool append_descriptor(std::string& text, const LtMatmul& lt, Role role) {
   return false;
 }
 
-void append_argument(std::string& text, const Call& call, std::size_t at) {
+void append_argument(std::string& text, const Call& call, std::size_t at, const ExtraNames* names) {
   const Param& param = call.shape->all[at];
   if (call.lt != nullptr && append_descriptor(text, *call.lt, param.role)) return;
   if (param.passing != Passing::direct || param.kind == Kind::operand)
     return append_address(text, call.args[at]);
-  append_word(text, param, call.args[at]);
+  append_word(text, param, call.args[at], names);
+}
+
+/// `16F` for CUDA_R_16F, `C_32F` for CUDA_C_32F, and `32F_FAST_TF32` for that compute type.
+std::string short_type(Enumeration enumeration, Word value) {
+  std::string name;
+  append_choice(name, enumeration, value);
+  for (const std::string_view prefix : {"CUDA_R_", "CUDA_", "CUBLAS_COMPUTE_"}) {
+    if (name.starts_with(prefix)) return name.substr(prefix.size());
+  }
+  return name;
+}
+
+/// The operands' types, once if they agree.
+std::string types_text(const std::vector<Word>& types) {
+  std::vector<std::string> names;
+  names.reserve(types.size());
+  for (const Word type : types) names.push_back(short_type(Enumeration::data_type, type));
+  const bool agree = std::ranges::adjacent_find(types, std::not_equal_to{}) == types.end();
+  return agree && !types.empty() ? names.front() : join(names, ",");
+}
+
+char flag_letter(Enumeration enumeration, Word value) {
+  const std::string_view letters = flag_letters(enumeration);
+  return static_cast<std::size_t>(value) < letters.size() ? letters[value] : '?';
+}
+
+std::string lt_shape_text(const LtMatmul& lt) {
+  std::string text = format("{}{} m={} n={} k={}", flag_letter(Enumeration::operation, lt.transa),
+                            flag_letter(Enumeration::operation, lt.transb), lt.m(), lt.n(), lt.k());
+  if (lt.layout(Role::d).batches != 1) text += format(" batch={}", lt.layout(Role::d).batches);
+  text += format(
+      " {} in {}",
+      types_text({lt.layout(Role::a).type, lt.layout(Role::b).type, lt.layout(Role::d).type}),
+      short_type(Enumeration::compute_type, lt.compute));
+  if (lt.epilogue == LtMatmul::plain_epilogue) return text;
+  const std::string epilogue = enumerator_text(Enumeration::lt_epilogue, lt.epilogue);
+  constexpr std::string_view prefix = "CUBLASLT_EPILOGUE_";
+  return format("{} +{}", text, epilogue.substr(epilogue.starts_with(prefix) ? prefix.size() : 0));
 }
 
 }  // namespace
 
-void append_call(std::string& text, const Call& call, const HostValues& inputs) {
+void append_choice(std::string& text, Enumeration enumeration, Word value,
+                   const ExtraNames* names) {
+  constexpr Word disallow_reduced_precision = 16;
+  std::string_view name = enumerator_name(enumeration, value);
+  if (name.empty() && names != nullptr) {
+    if (const auto extra = names->find({enumeration, value}); extra != names->end())
+      name = extra->second;
+  }
+  if (name.empty() && enumeration == Enumeration::compute_type)
+    name = enumerator_name(Enumeration::data_type, value);
+  if (name.empty() && enumeration == Enumeration::math_mode &&
+      (value & disallow_reduced_precision) != 0) {
+    text += enumerator_text(enumeration, value & ~disallow_reduced_precision) + '|';
+    name = enumerator_name(enumeration, disallow_reduced_precision);
+  }
+  if (name.empty()) return append_number(text, value);
+  text += name;
+}
+
+std::string shape_text(const Call& call) {
+  if (call.lt != nullptr) return lt_shape_text(*call.lt);
+  std::string flags;
+  std::string sizes;
+  std::vector<Word> types;
+  for (const Param& param : call.shape->params()) {
+    if (param.passing != Passing::direct || param.role == Role::none) continue;
+    if (!flag_letters(param.enumeration).empty()) {
+      flags += flag_letter(param.enumeration, call.choice(param.role));
+    } else if (param.kind == Kind::size || param.role == Role::element_size) {
+      sizes += format(" {}={}", param.role == Role::batch ? "batch" : param.name.view(),
+                      call[param.role]);
+    } else if (param.role >= Role::a && param.role <= Role::type_y &&
+               param.enumeration == Enumeration::data_type) {
+      types.push_back(call[param.role]);
+    }
+  }
+  std::string text = format("{}{} {}", flags, sizes, types_text(types));
+  if (call.has(Role::compute))
+    text += " in " + short_type(Enumeration::compute_type, call[Role::compute]);
+  return std::string(trimmed(text));
+}
+
+void append_call(std::string& text, const Call& call, const HostValues& inputs,
+                 const ExtraNames* names) {
   text += call.routine->name.view();
   text += '(';
   for (std::size_t at = 0; at < call.shape->count; ++at) {
@@ -135,28 +203,29 @@ void append_call(std::string& text, const Call& call, const HostValues& inputs) 
     text += param.name.view();
     text += '=';
     if (inputs.has(at)) {
-      append_pointee(text, call, param, inputs.at(at));
+      append_pointee(text, param, inputs, at, names);
     } else {
-      append_argument(text, call, at);
+      append_argument(text, call, at, names);
     }
   }
   text += ')';
 }
 
-void append_outcome(std::string& text, const Call& call, const HostValues& outputs) {
+void append_outcome(std::string& text, const Call& call, const HostValues& outputs,
+                    const ExtraNames* names) {
   text += " = ";
   switch (call.shape->returns) {
     case Returns::number: append_number(text, call.returned); break;
     case Returns::text:
     case Returns::word: append_address(text, call.returned); break;
-    default: append_choice(text, Enumeration::status, static_cast<Word>(call.status));
+    default: append_choice(text, Enumeration::status, static_cast<Word>(call.status), names);
   }
   for (std::size_t at = 0; at < call.shape->count; ++at) {
     if (!outputs.has(at)) continue;
     text += ", ";
     text += call.shape->all[at].name.view();
     text += '=';
-    append_pointee(text, call, call.shape->all[at], outputs.at(at));
+    append_pointee(text, call.shape->all[at], outputs, at, names);
   }
 }
 
@@ -179,7 +248,7 @@ std::string argument_text(const Call& call, Role role) {
   if (call.group >= 0 && call.routine->shape->param(role).passing == Passing::array)
     text += format("[{}]", call.group);
   text += '=';
-  append_argument(text, call, call.shape->position(role));
+  append_argument(text, call, call.shape->position(role), nullptr);
   return text;
 }
 

@@ -9,8 +9,8 @@ namespace shim {
 namespace {
 
 struct Enumerator {
-  Enumeration enumeration;
-  std::int32_t value;
+  Enumeration enumeration = Enumeration::none;
+  std::int32_t value = 0;
   Name<66> name;
 };
 

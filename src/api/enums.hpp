@@ -62,6 +62,7 @@ enum class Diagonal : std::int32_t { non_unit = 0, unit = 1 };
 enum class Side : std::int32_t { left = 0, right = 1 };
 enum class PointerMode : std::int32_t { host = 0, device = 1 };
 
+/// Traces hold these numbers, so add only at the end.
 enum class Enumeration : std::uint8_t {
   none,
   status,

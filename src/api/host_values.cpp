@@ -12,16 +12,22 @@ namespace {
 constexpr std::size_t longest_text = 256;
 constexpr Word most_groups = Word{1} << 20;
 
-/// getrs, geqrf and gels report through one int on the host.
-bool is_host_info(const Call& call, const Param& param) {
-  const Family family = call.family();
-  return param.role == Role::info &&
-         (family == Family::getrs || family == Family::geqrf || family == Family::gels);
+/// A heading holds a value's position, its type and its size.
+constexpr Word heading(std::size_t position, DataType type, std::size_t size) {
+  return static_cast<Word>(position | (static_cast<std::size_t>(type) + 1) << 8U | size << 16U);
+}
+constexpr std::size_t position_in(Word heading) { return heading & 0xff; }
+constexpr DataType type_in(Word heading) {
+  return static_cast<DataType>((heading >> 8 & 0xff) - 1);
+}
+constexpr std::size_t size_in(Word heading) { return static_cast<std::size_t>(heading) >> 16U; }
+
+constexpr std::size_t words_for(std::size_t bytes) {
+  return (bytes + sizeof(Word) - 1) / sizeof(Word);
 }
 
-std::size_t scalar_bytes(const Call& call, const Param& param) {
-  return static_cast<std::size_t>(size_of(call.type_of(param.role))) *
-         static_cast<std::size_t>(param.scalar_count());
+std::size_t scalar_bytes(DataType type, const Param& param) {
+  return static_cast<std::size_t>(size_of(type)) * static_cast<std::size_t>(param.scalar_count());
 }
 
 }  // namespace
@@ -38,60 +44,91 @@ ScalarSides scalar_sides(const Call& call, PointerMode mode) {
 }
 
 std::string_view HostValues::at(std::size_t position) const {
-  const auto [offset, size] = extents_[position];
-  return {offset < inline_.size() ? &inline_[offset] : &overflow_[offset - inline_.size()], size};
+  const Word* first = &words()[headings_[position]];
+  return {reinterpret_cast<const char*>(first + 1), size_in(*first)};
 }
 
-void HostValues::set(std::size_t position, std::string_view bytes) {
-  const auto size = static_cast<std::uint32_t>(bytes.size());
-  present_ |= 1U << position;
-  if (used_ + std::size_t{size} < inline_.size()) {
-    extents_[position] = {used_, size};
-    std::ranges::copy(bytes, &inline_[used_]);
-    used_ += size;
-  } else {
-    extents_[position] = {static_cast<std::uint32_t>(inline_.size() + overflow_.size()), size};
-    overflow_ += bytes;
+DataType HostValues::type_at(std::size_t position) const {
+  return type_in(words()[headings_[position]]);
+}
+
+inline Word* HostValues::extend(std::size_t words) {
+  const std::size_t before = count_;
+  if (before + words > inline_.size()) [[unlikely]] {
+    if (before <= inline_.size()) overflow_.assign(inline_.begin(), inline_.begin() + before);
+    overflow_.resize(before + words);
   }
+  count_ += words;
+  return (count_ > inline_.size() ? overflow_.data() : inline_.data()) + before;
 }
 
-void HostValues::copy(std::size_t position, const void* from, std::size_t size) {
-  if (size > 0 && is_readable(from, size)) set(position, {static_cast<const char*>(from), size});
+bool HostValues::assign(std::span<const Word> words) {
+  present_ = count_ = 0;
+  std::uint32_t found = 0;
+  for (std::size_t at = 0; at < words.size(); at += 1 + words_for(size_in(words[at]))) {
+    const std::size_t position = position_in(words[at]);
+    if (position >= headings_.size() || words_for(size_in(words[at])) >= words.size() - at)
+      return false;
+    found |= 1U << position;
+    headings_[position] = at;
+  }
+  std::ranges::copy(words, extend(words.size()));
+  present_ = found;
+  return true;
+}
+
+[[gnu::always_inline]] inline void HostValues::copy(std::size_t position, DataType type,
+                                                    const void* from, std::size_t size) {
+  if (size == 0 || !is_readable(from, size)) return;
+  headings_[position] = count_;
+  Word* into = extend(1 + words_for(size));
+  present_ |= 1U << position;
+  into[0] = heading(position, type, size);
+  if (size == sizeof(float)) {  // the usual case, without a call
+    std::uint32_t bits = 0;
+    std::memcpy(&bits, from, sizeof bits);
+    into[1] = bits;
+    return;
+  }
+  into[words_for(size)] = 0;
+  std::memcpy(&into[1], from, size);
 }
 
 void HostValues::read_inputs(const Call& call, ScalarSides sides) {
-  const auto groups =
-      static_cast<std::size_t>(std::clamp<Word>(call[Role::group_count], 0, most_groups));
-  for (std::size_t at = 0; at < call.shape->count; ++at) {
+  for_each_position(call.shape->host_inputs, [&](std::size_t at) {
     const Param& param = call.shape->all[at];
+    const auto count = static_cast<std::size_t>(
+        param.passing == Passing::array ? std::clamp<Word>(call[Role::group_count], 0, most_groups)
+                                        : 1);
+    const char* from = to_pointer<char>(call.args[at]);
     if (param.kind == Kind::scalar) {
-      if (!reads(param.access) || !sides.on_host(param.role)) continue;
-      copy(at, call.address(param.role),
-           scalar_bytes(call, param) * (param.passing == Passing::array ? groups : 1));
-    } else if (param.passing == Passing::array) {
-      copy(at, to_pointer(call.args[at]), groups * static_cast<std::size_t>(bytes_of(param.width)));
-    } else if (param.kind == Kind::text) {
-      const char* text = to_pointer<char>(call.args[at]);
-      std::size_t length = 0;
-      while (length < longest_text && is_readable(text + length, 1) && text[length] != '\0')
-        ++length;
-      copy(at, text, length);
+      if (!sides.on_host(param.role)) return;
+      const DataType type = call.type_of(param.role);
+      copy(at, type, call.address(param.role), scalar_bytes(type, param) * count);
+    } else {
+      copy(at, DataType::none, from,
+           param.kind == Kind::text ? peek_text(from, longest_text).size()
+                                    : count * bytes_of(param.width));
     }
-  }
+  });
+  if (call.lt == nullptr) return;
+  copy(lt_descriptors, DataType::none, call.lt, sizeof *call.lt);
+  copy(lt_algorithm, DataType::none, call.address(Role::algo), LtMatmul::algorithm_bytes);
 }
 
-void HostValues::read_outputs(const Call& call, ScalarSides sides) {
-  if (call.status != Status::success) return;
-  for (std::size_t at = 0; at < call.shape->count; ++at) {
+void HostValues::copy_outputs(const Call& call, ScalarSides sides) {
+  for_each_position(call.shape->host_outputs, [&](std::size_t at) {
     const Param& param = call.shape->all[at];
     if (param.kind == Kind::scalar) {
-      if (writes(param.access) && sides.on_host(param.role))
-        copy(at, call.address(param.role), scalar_bytes(call, param));
-    } else if (param.passing == Passing::output || is_host_info(call, param)) {
-      copy(at, to_pointer(call.args[at]),
-           param.role == Role::info ? 4 : static_cast<std::size_t>(bytes_of(param.width)));
+      const DataType type = call.type_of(param.role);
+      if (sides.on_host(param.role))
+        copy(at, type, call.address(param.role), scalar_bytes(type, param));
+    } else if (param.role == Role::info) {
+      copy(at, DataType::i32, to_pointer(call.args[at]), sizeof(int));
+    } else {
+      copy(at, DataType::none, to_pointer(call.args[at]), bytes_of(param.width));
     }
-  }
+  });
 }
 
 }  // namespace shim

@@ -1,7 +1,8 @@
 // What a call's host pointers held: scalars, results, texts and the arrays of a grouped call.
 #pragma once
 
-#include <string>
+#include <span>
+#include <vector>
 
 #include "api/call.hpp"
 
@@ -18,8 +19,12 @@ struct ScalarSides {
 /// The sides for a call made with a handle in this mode. Only the `_v2` API has such a mode.
 ScalarSides scalar_sides(const Call& call, PointerMode mode);
 
+/// Values by the position of their parameter. They are kept as the words that a trace holds.
 class HostValues {
  public:
+  /// Of a cublasLtMatmul: its LtMatmul, and the algorithm that it names.
+  static constexpr std::size_t lt_descriptors = 30, lt_algorithm = 31;
+
   // The buffers are left uncleared, for speed.
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init,modernize-use-equals-default)
   HostValues() {}
@@ -28,25 +33,36 @@ class HostValues {
   void read_inputs(const Call& call, ScalarSides sides);
 
   /// Copies what the routine wrote, if it succeeded.
-  void read_outputs(const Call& call, ScalarSides sides);
+  void read_outputs(const Call& call, ScalarSides sides) {
+    if (call.shape->host_outputs != 0 && call.status == Status::success) copy_outputs(call, sides);
+  }
 
   /// A bit for each position that has a value.
   [[nodiscard]] std::uint32_t positions() const { return present_; }
   [[nodiscard]] bool has(std::size_t position) const { return (present_ >> position & 1U) != 0; }
   [[nodiscard]] std::string_view at(std::size_t position) const;
-  void set(std::size_t position, std::string_view bytes);
+
+  /// The type of its numbers. Texts, enums, sizes and addresses have none.
+  [[nodiscard]] DataType type_at(std::size_t position) const;
+
+  /// For each value, a heading and then its bytes, padded with zeros.
+  [[nodiscard]] std::span<const Word> words() const {
+    return {count_ > inline_.size() ? overflow_.data() : inline_.data(), count_};
+  }
+
+  /// Replaces all with what words() once gave. False if they make no sense.
+  bool assign(std::span<const Word> words);
 
  private:
-  struct Extent {
-    std::uint32_t offset, size;
-  };
-  void copy(std::size_t position, const void* from, std::size_t size);
+  void copy(std::size_t position, DataType type, const void* from, std::size_t size);
+  void copy_outputs(const Call& call, ScalarSides sides);
+  Word* extend(std::size_t words);
 
   std::uint32_t present_ = 0;
-  std::uint32_t used_ = 0;
-  std::array<Extent, max_params> extents_;
-  std::array<char, 128> inline_;
-  std::string overflow_;  // continues the offsets of inline_
+  std::uint32_t count_ = 0;
+  std::array<std::uint32_t, 32> headings_;  // where each value's is
+  std::array<Word, 64> inline_;
+  std::vector<Word> overflow_;  // all the words, once they outgrow inline_
 };
 
 /// The bytes in one value of an output or an array parameter.

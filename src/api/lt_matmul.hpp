@@ -16,8 +16,10 @@ struct LtLayout {
   Word pointer_array = 0;  // not 0: the operand is an array of pointers
 };
 
+/// Traces hold this as it is, so add only at its end, and nothing to LtLayout.
 struct LtMatmul {
   static constexpr Word plain_epilogue = 1, bias_epilogue = 4;
+  static constexpr std::size_t algorithm_bytes = 64;  // of a cublasLtMatmulAlgo_t
 
   Word compute = 0;
   Word scale_type = static_cast<Word>(DataType::none);

@@ -60,6 +60,8 @@ constexpr Role step_role(Role operand) { return role_after(operand, 1); }
 constexpr Role stride_role(Role operand) { return role_after(operand, 2); }
 constexpr Role type_role(Role operand) { return role_after(operand, 3); }
 
+// Traces hold the numbers of the next three, so add only at their ends.
+
 enum class Kind : std::uint8_t {
   address,        // a pointer that the shim does not follow
   text,           // a C string

@@ -33,6 +33,9 @@ struct Routine {
 
   [[nodiscard]] constexpr std::size_t index() const { return static_cast<std::size_t>(id); }
 
+  /// False for one that only a trace from a later release describes. It has no index.
+  [[nodiscard]] constexpr bool is_known() const { return id != RoutineId::count_; }
+
   /// The name that a program writes: without `_v2`, which NVIDIA's header adds.
   [[nodiscard]] std::string source_name() const;
 

@@ -20,12 +20,14 @@ constexpr bool computes(Family family) { return family >= Family::nrm2; }
 constexpr bool transfers(Family family) {
   return family >= Family::set_vector && family <= Family::get_matrix;
 }
+constexpr bool has_operands(Family family) { return computes(family) || transfers(family); }
 constexpr bool is_level1(Family family) {
   return family >= Family::nrm2 && family <= Family::rotmg;
 }
 
 enum class Api : std::uint8_t { v2, legacy, xt, lt };
 
+/// Traces hold these numbers.
 enum class Returns : std::uint8_t {
   status,
   nothing,
@@ -42,6 +44,18 @@ void for_each_position(std::uint32_t mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1) visit(static_cast<std::size_t>(std::countr_zero(mask)));
 }
 
+constexpr bool may_be_host_input(const Param& param) {
+  if (param.kind == Kind::scalar) return reads(param.access);
+  return param.kind == Kind::text || param.passing == Passing::array;
+}
+
+constexpr bool may_be_host_output(Family family, const Param& param) {
+  if (param.kind == Kind::scalar) return writes(param.access);
+  const bool has_host_info =
+      family == Family::getrs || family == Family::geqrf || family == Family::gels;
+  return param.passing == Passing::output || (param.role == Role::info && has_host_info);
+}
+
 struct Shape {
   Family family = Family::other;
   Api api = Api::v2;
@@ -49,6 +63,7 @@ struct Shape {
   std::uint8_t count = 0;
   /// Bit masks over positions, so that a check visits only the parameters that concern it.
   std::uint32_t choices = 0, sizes = 0, scalars = 0, pointers = 0, numbers = 0;
+  std::uint32_t host_inputs = 0, host_outputs = 0;  // what HostValues may hold
   /// The position of each role; max_params for a role that this spelling lacks.
   std::array<std::uint8_t, role_count> positions{};
   std::array<Param, max_params + 1> all{};
@@ -64,6 +79,8 @@ struct Shape {
     if (param.kind == Kind::size) sizes |= bit;
     (param.width == Width::pointer ? pointers : numbers) |= bit;
     if (param.kind == Kind::scalar) scalars |= 1U << count;
+    if (may_be_host_input(param)) host_inputs |= 1U << count;
+    if (may_be_host_output(family, param)) host_outputs |= 1U << count;
     if (param.role != Role::none) positions.at(static_cast<std::size_t>(param.role)) = count;
     all.at(count++) = param;
   }
@@ -94,7 +111,7 @@ struct Shape {
   [[nodiscard]] constexpr Shape as(Family other) const {
     Shape copy = *this;
     copy.family = other;
-    return copy;
+    return copy.edited([](const Param&) { return true; });  // the masks depend on the family
   }
   [[nodiscard]] constexpr Shape in(Api other) const {
     Shape copy = *this;

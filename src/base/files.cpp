@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +11,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 
 namespace shim {
 namespace {
@@ -57,9 +59,7 @@ std::string program_path() {
 }
 
 std::optional<int> process_rank() {
-  // Launchers nest: the innermost one comes first.
-  for (const char* variable :
-       {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+  for (const char* variable : rank_variables) {
     const char* text = std::getenv(variable);
     int rank = 0;
     if (text != nullptr && std::from_chars(text, text + std::strlen(text), rank).ec == std::errc{})
@@ -83,6 +83,16 @@ std::string expand_file_name(std::string_view pattern) {
   return name;
 }
 
+std::string real_path(const std::string& path) {
+  const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
+  return real != nullptr ? real.get() : path;
+}
+
+std::uint64_t inode_of(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+}
+
 int open_file(const std::string& path, int flags) {
   const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
   if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
@@ -101,6 +111,21 @@ int write_fully(int descriptor, std::string_view bytes) {
       pollfd writable{descriptor, POLLOUT, 0};
       poll(&writable, 1, -1);
     } else if (error != EINTR) {
+      WriteSignalsHeld::discard_signal_for(error);
+      return error;
+    }
+  }
+  return 0;
+}
+
+int write_fully(int descriptor, std::string_view bytes, std::uint64_t offset) {
+  const WriteSignalsHeld held;
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written =
+        pwrite(descriptor, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (written >= 0) {
+      done += static_cast<std::size_t>(written);
+    } else if (const int error = errno; error != EINTR) {
       WriteSignalsHeld::discard_signal_for(error);
       return error;
     }

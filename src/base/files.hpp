@@ -1,6 +1,8 @@
 // Opening and writing files without ever harming the program.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,14 +17,27 @@ std::string host_name();
 /// The file that this process runs.
 std::string program_path();
 
+/// Where launchers put a process's rank. They nest, and the innermost comes first.
+inline constexpr std::array rank_variables{"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                           "SLURM_PROCID"};
+
 /// The rank that Open MPI, MPICH, torchrun or Slurm gave this process, if one did.
 std::optional<int> process_rank();
+
+/// Absolute, and with no links. It is unchanged if there is no such file.
+std::string real_path(const std::string& path);
+
+/// 0 if the descriptor is not open.
+std::uint64_t inode_of(int descriptor);
 
 /// Like open(2), but close-on-exec, and never one of the three standard descriptors.
 int open_file(const std::string& path, int flags);
 
 /// Writes everything, or returns errno. It raises neither SIGPIPE nor SIGXFSZ.
 int write_fully(int descriptor, std::string_view bytes);
+
+/// The same, at an offset.
+int write_fully(int descriptor, std::string_view bytes, std::uint64_t offset);
 
 /// The whole of a file; otherwise nothing, with errno set.
 std::optional<std::string> read_file(const std::string& path);

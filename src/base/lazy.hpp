@@ -25,6 +25,9 @@ class Lazy {
   }
   [[nodiscard]] T* if_made() const { return object_.load(std::memory_order_acquire); }
 
+  /// The next get() makes another. This one stays where it is.
+  T* forget() { return object_.exchange(nullptr); }
+
  private:
   std::atomic<T*> object_ = nullptr;
 };

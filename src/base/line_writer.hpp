@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <string>
 #include <string_view>
 
@@ -61,5 +62,15 @@ void say_once(const std::string& message);
 
 /// For when the shim's own work has failed. It allocates nothing, and speaks once.
 void say_out_of_memory();
+
+/// Runs a step of the shim's own. If that fails, the program's call still goes ahead.
+template <class Step>
+void guarded(Step step) {
+  try {
+    step();
+  } catch (const std::exception&) {
+    say_out_of_memory();
+  }
+}
 
 }  // namespace shim

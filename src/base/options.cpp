@@ -32,6 +32,8 @@ std::string store(const Option& option, std::string_view value, Options& into) {
   if constexpr (std::is_same_v<Type, std::string>) {
     into.*Field = value;
     return {};
+  } else if constexpr (std::is_same_v<Type, std::uint64_t>) {
+    return parse_size(value, into.*Field);
   } else if constexpr (std::is_same_v<Type, std::uint8_t>) {
     const std::string_view digits = trimmed(value);
     Type number = 0;
@@ -77,6 +79,15 @@ constexpr std::array table{
            store<&Options::log_file>},
     Option{"filter", text, "GLOBS", "Record only these routines, as in '*gemm*,!Lt*'",
            store<&Options::filter>},
+    Option{"trace", output_path, "FILE", "Record every call in this file", store<&Options::trace>},
+    Option{"trace-limit", text, "SIZE",
+           "Keep only the newest calls that fit in a size such as 100M",
+           store<&Options::trace_limit>},
+    Option{"trace-paused", flag, "", "Trace nothing until the program calls cublasShimTraceStart",
+           store<&Options::trace_paused>},
+    Option{"gpu-time", flag, "", "Add each call's time on the GPU to the trace",
+           store<&Options::gpu_time>},
+    Option{"nvtx", flag, "", "Give each call an NVTX range, for Nsight", store<&Options::nvtx>},
 };
 
 void read_variable(std::string_view name, std::string_view value, Options& into) {
@@ -112,6 +123,25 @@ std::string Option::variable() const {
   for (const char letter : name)
     variable += letter == '-' ? '_' : static_cast<char>(letter - 'a' + 'A');
   return variable;
+}
+
+std::string parse_size(std::string_view text, std::uint64_t& bytes) {
+  const std::string_view given = trimmed(text);
+  double number = 0;
+  const auto [end, error] =
+      std::from_chars(given.begin(), given.end(), number, std::chars_format::fixed);
+  std::string unit(trimmed({end, given.end()}));
+  for (char& letter : unit) letter = static_cast<char>(letter & ~0x20);
+  double scale = 1;
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    const bool matches = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
+    if (matches && error == std::errc{} && number >= 0 && number * scale < 0x1p62) {
+      bytes = static_cast<std::uint64_t>(number * scale);
+      return {};
+    }
+    scale *= 1024;
+  }
+  return format("'{}' is not a size, such as 4096, 512K, 100M or 1.5G", printable(text));
 }
 
 std::span<const Option> option_table() { return table; }

@@ -26,7 +26,13 @@ struct Options {
   bool log = false;
   std::string log_file;
   std::string filter;
+  std::string trace;
+  std::uint64_t trace_limit = 0;  // in bytes; 0 for none
+  bool trace_paused = false;
+  bool gpu_time = false;
+  bool nvtx = false;
 
+  [[nodiscard]] bool records() const { return logs() || !trace.empty() || nvtx; }
   [[nodiscard]] bool logs() const { return log || !log_file.empty(); }
 };
 
@@ -35,6 +41,7 @@ enum class OptionKind : std::uint8_t {
   choice,
   text,
   input_path,
+  output_path,
   appended_path,  // processes append to it, and `run` empties it first
 };
 
@@ -51,6 +58,9 @@ struct Option {
 };
 
 std::span<const Option> option_table();
+
+/// Reads a size such as 500M into `bytes` and returns nothing, or returns what is wrong with it.
+std::string parse_size(std::string_view text, std::uint64_t& bytes);
 
 /// This process's options, read from the environment on first use. A mistake there gets a message
 /// and leaves the default in force.

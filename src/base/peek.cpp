@@ -46,6 +46,12 @@ bool are_pages_readable(const void* address, std::size_t size) {
   return true;
 }
 
+std::string_view peek_text(const char* text, std::size_t longest) {
+  std::size_t length = 0;
+  while (length < longest && is_readable(text + length, 1) && text[length] != '\0') ++length;
+  return {text, length};
+}
+
 std::optional<std::int64_t> peek_integer(const void* address, int bytes) {
   if (!is_readable(address, static_cast<std::size_t>(bytes))) return std::nullopt;
   std::int64_t value = 0;

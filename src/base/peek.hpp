@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "base/thread.hpp"
 
@@ -39,6 +40,9 @@ bool are_pages_readable(const void* address, std::size_t size);
 inline bool is_readable(const void* address, std::size_t size) {
   return is_on_own_stack(address, size) || are_pages_readable(address, size);
 }
+
+/// A C string, as far as it can be read, up to a length.
+std::string_view peek_text(const char* text, std::size_t longest);
 
 /// A signed integer of 4 or 8 bytes, if it can be read.
 std::optional<std::int64_t> peek_integer(const void* address, int bytes);

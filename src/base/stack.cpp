@@ -53,6 +53,11 @@ std::string readable_name(const char* symbol) {
 
 std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
+/// The call, not what follows it.
+const char* call_before(const void* return_address) {
+  return static_cast<const char*>(return_address) - 1;
+}
+
 Frame place_in_module(const char* instruction) {
   Frame frame;
   Dl_info info{};
@@ -121,9 +126,12 @@ std::string Frame::text() const {
   return printable(function.empty() ? place : format("{} ({})", function, place));
 }
 
+Frame module_frame_at(const void* return_address) {
+  return place_in_module(call_before(return_address));
+}
+
 std::vector<Frame> frames_at(const void* return_address) {
-  const char* instruction =
-      static_cast<const char*>(return_address) - 1;  // the call, not what follows it
+  const char* instruction = call_before(return_address);
   Frame frame = place_in_module(instruction);
   const Lines lines = look_up(reinterpret_cast<std::uintptr_t>(instruction));
   if (lines.symbol != nullptr) frame.function = readable_name(lines.symbol);

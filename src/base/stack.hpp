@@ -18,6 +18,9 @@ struct Frame {
   [[nodiscard]] std::string text() const;
 };
 
+/// What the loader alone knows of a return address. It reads no file.
+Frame module_frame_at(const void* return_address);
+
 /// The frames at a return address: several, innermost first, where functions were inlined.
 std::vector<Frame> frames_at(const void* return_address);
 

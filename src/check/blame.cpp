@@ -3,9 +3,8 @@
 #include <glob.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
+#include "base/files.hpp"
 #include "base/loader.hpp"
 #include "base/text.hpp"
 
@@ -60,22 +59,10 @@ Installed installed(const std::vector<Module>& modules, std::string_view name,
     return each.soname == soname && each.range.end - each.range.begin > 0x8000;
   });
   if (module == modules.end()) return {};
-  const std::unique_ptr<char, void (*)(void*)> real(realpath(module->path.c_str(), nullptr),
-                                                    std::free);
-  const std::string path = real != nullptr ? real.get() : module->path;
+  const std::string path = real_path(module->path);
   const std::size_t suffix = path.rfind(".so.");
   const std::string version = suffix == std::string::npos ? "" : path.substr(suffix + 4);
   return {path, version.find('.') == std::string::npos ? package_version(path, major) : version};
-}
-
-std::string reported_version(Executor& backend, RoutineId get_property) {
-  std::vector<std::string> parts;
-  for (const Word property : {0, 1, 2}) {
-    int value = 0;
-    if (backend.ask(get_property, {property, to_word(&value)}) != Status::success) return {};
-    parts.push_back(std::to_string(value));
-  }
-  return join(parts, ".");
 }
 
 bool blame_versions(Inspection& inspection) {

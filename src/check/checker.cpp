@@ -1,7 +1,5 @@
 #include "check/checker.hpp"
 
-#include <cstdlib>
-
 #include "api/groups.hpp"
 #include "check/arguments.hpp"
 #include "check/batch_rules.hpp"
@@ -67,7 +65,7 @@ bool Checker::concerns(const Routine& routine) const {
 void Checker::check_problem(Inspection& inspection, const Call& call) const {
   const Contract contract(call);
   if (!check_arguments(inspection, call, contract, false) || level_ < CheckLevel::memory) return;
-  if (call.is_grouped() || !(computes(call.family()) || transfers(call.family()))) return;
+  if (call.is_grouped() || !has_operands(call.family())) return;
 
   const std::size_t known = inspection.findings.size();
   const Factors factors = check_scalars(inspection, call, contract);
@@ -145,18 +143,16 @@ void Checker::check_outcome(Inspection& inspection) {
   if (inspection.findings.size() > known) report_from(known, inspection);
 }
 
-Status Checker::report_from(std::size_t first, const Inspection& inspection) {
+Status Checker::report_from(std::size_t first, Inspection& inspection) {
   Status refusal = Status::success;
-  bool stop = false;
-  for (const Finding& finding : std::span(inspection.findings).subspan(first)) {
-    const bool heeded =
-        reporter_.report(inspection, finding) && rule(finding.rule).severity == Severity::error;
+  for (Finding& finding : std::span(inspection.findings).subspan(first)) {
+    finding.is_suppressed = !reporter_.report(inspection, finding);
+    const bool heeded = !finding.is_suppressed && rule(finding.rule).severity == Severity::error;
     const bool refused = on_error_ != OnError::forward &&
                          (finding.fatal || (heeded && on_error_ == OnError::refuse));
     if (refused && refusal == Status::success) refusal = finding.refusal;
-    stop = stop || (heeded && on_error_ == OnError::abort);
+    if (heeded && on_error_ == OnError::abort) inspection.must_abort = true;
   }
-  if (stop) std::abort();
   return refusal;
 }
 

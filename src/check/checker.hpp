@@ -37,7 +37,7 @@ class Checker {
   void check_problem(Inspection& inspection, const Call& call) const;
   void check_outcome(Inspection& inspection);
   void explain_failure(Inspection& inspection) const;
-  Status report_from(std::size_t first, const Inspection& inspection);
+  Status report_from(std::size_t first, Inspection& inspection);
 
   CheckLevel level_;
   OnError on_error_;

@@ -15,6 +15,7 @@ struct Finding {
   std::string hint = {};
   bool fatal = false;  // the call would crash, or uses memory or a handle that does not exist
   Status refusal = Status::invalid_value;  // what to return if the call is refused
+  bool is_suppressed = false;
 };
 
 }  // namespace shim

@@ -118,7 +118,8 @@ void check_context(Inspection& inspection) {
 
 void check_expectation(Inspection& inspection) {
   static constexpr std::array<std::string_view, setting_count> names{
-      "stream", "pointer mode", "math mode", "atomics mode", "workspace"};
+      "stream",    "pointer mode",    "math mode",         "atomics mode",
+      "workspace", "SM count target", "emulation strategy"};
   const unsigned expected = std::exchange(expectation.settings, 0);
   if (expectation.generation != inspection.handle->generation) return;
   for (std::size_t i = 0; i < setting_count; ++i) {

@@ -9,6 +9,7 @@ namespace {
 /// Libraries that lend a workspace to some calls and not to others let cublasSetStream take it
 /// back. That is no mistake, so only a workspace that was never used, or set just once, is missed.
 void discard_workspace(HandleState& state, Word new_stream) {
+  state.workspace_size = -1;
   if (state[Setting::workspace].value == 0) return;
   state[Setting::workspace].value = 0;
   state.workspace_discarded =
@@ -20,6 +21,7 @@ void note_setting(HandleState& state, Setting setting, const Call& call, const v
   const Word value = call.args[1];
   if (setting == Setting::stream) discard_workspace(state, value);
   if (setting == Setting::workspace) {
+    state.workspace_size = call[Role::workspace_size];
     state.workspace_unused = true;
     state.workspace_discarded = false;
     state.workspaces_set = state.workspaces_set + 1;
@@ -38,6 +40,8 @@ std::optional<Setting> setting_of(RoutineId id) {
     case RoutineId::cublasSetMathMode: return Setting::math_mode;
     case RoutineId::cublasSetAtomicsMode: return Setting::atomics_mode;
     case RoutineId::cublasSetWorkspace_v2: return Setting::workspace;
+    case RoutineId::cublasSetSmCountTarget: return Setting::sm_count_target;
+    case RoutineId::cublasSetEmulationStrategy: return Setting::emulation_strategy;
     default: return std::nullopt;
   }
 }
@@ -70,6 +74,8 @@ HandleState& Handles::start_life(Word handle, Life life, const void* caller) {
   }
   state->workspace_discarded = false;
   state->workspaces_set = 0;
+  state->workspace_size = -1;
+  state->device = -1;
   state->context = nullptr;
   state->created_at = caller;
   state->generation = state->generation + 1;
@@ -97,6 +103,7 @@ void Handles::note_success(const Call& call, const void* caller, Device* device)
     HandleState& state = start_life(*handle, Life::live, caller);
     if (device == nullptr || call.shape->api != Api::v2) return;
     const Context context = device->context();
+    state.device = device->ordinal();
     state.context = context.handle;
     state.context_id = context.id;
   } else if (const std::optional<Setting> setting = setting_of(call.routine->id)) {

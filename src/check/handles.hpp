@@ -25,8 +25,16 @@ class Relaxed {
   std::atomic<T> value_{};
 };
 
-enum class Setting : std::uint8_t { stream, pointer_mode, math_mode, atomics_mode, workspace };
-inline constexpr std::size_t setting_count = 5;
+enum class Setting : std::uint8_t {
+  stream,
+  pointer_mode,
+  math_mode,
+  atomics_mode,
+  workspace,
+  sm_count_target,
+  emulation_strategy
+};
+inline constexpr std::size_t setting_count = 7;
 
 /// Which setting a routine sets, if any.
 std::optional<Setting> setting_of(RoutineId id);
@@ -51,6 +59,8 @@ struct alignas(64) HandleState {
   Relaxed<bool> workspace_unused;     // set, and no call has had it yet
   Relaxed<bool> workspace_discarded;  // by cublasSetStream, in a way that looks unmeant
   Relaxed<std::uint32_t> workspaces_set;
+  Relaxed<std::int32_t> device;  // its ordinal, or -1
+  Relaxed<Word> workspace_size;  // -1 while cuBLAS uses its own
   Relaxed<void*> context;
   Relaxed<std::uint64_t> context_id;
   std::array<SettingState, setting_count> settings;

@@ -47,6 +47,12 @@ class Device {
 
   virtual Context context() { return {}; }
 
+  /// The number of the current context's GPU, or -1.
+  virtual int ordinal() { return -1; }
+
+  /// That GPU's name, compute capability and driver.
+  virtual std::string description() { return {}; }
+
   /// Whether the current context is a partition of another, whose handles it may use.
   virtual bool is_green_context() { return false; }
 

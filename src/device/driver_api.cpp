@@ -21,7 +21,8 @@ bool find_all(void* driver, DriverApi& api) {
          FIND(cuMemcpyAsync) && FIND(cuMemsetD8Async) && FIND(cuStreamIsCapturing) &&
          FIND(cuStreamSynchronize) && FIND(cuThreadExchangeStreamCaptureMode) &&
          FIND(cuModuleLoadData) && FIND(cuModuleGetFunction) && FIND(cuModuleGetGlobal_v2) &&
-         FIND(cuLaunchKernel);
+         FIND(cuLaunchKernel) && FIND(cuDriverGetVersion) && FIND(cuDeviceGetName) &&
+         FIND(cuEventCreate) && FIND(cuEventRecord) && FIND(cuEventElapsedTime);
 #undef FIND
 }
 

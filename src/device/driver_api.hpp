@@ -11,7 +11,9 @@ struct DriverApi {
 
   // Every driver that runs cuBLAS 11 has these.
   int (*cuGetErrorName)(int error, const char** name);
+  int (*cuDriverGetVersion)(int* version);
   int (*cuDeviceGetCount)(int* count);
+  int (*cuDeviceGetName)(char* name, int length, int device);
   int (*cuDeviceGetAttribute)(int* value, int attribute, int device);
   int (*cuCtxGetCurrent)(void** context);
   int (*cuCtxGetDevice)(int* device);
@@ -27,6 +29,9 @@ struct DriverApi {
   int (*cuStreamIsCapturing)(void* stream, int* status);
   int (*cuStreamSynchronize)(void* stream);
   int (*cuThreadExchangeStreamCaptureMode)(int* mode);
+  int (*cuEventCreate)(void** event, unsigned flags);
+  int (*cuEventRecord)(void* event, void* stream);
+  int (*cuEventElapsedTime)(float* milliseconds, void* start, void* end);
   int (*cuModuleLoadData)(void** module, const void* image);
   int (*cuModuleGetFunction)(void** function, void* module, const char* name);
   int (*cuModuleGetGlobal_v2)(Address* address, std::size_t* size, void* module, const char* name);

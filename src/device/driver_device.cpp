@@ -15,7 +15,8 @@ constexpr int memory_type = 2, device_pointer = 3, is_managed = 8, device_ordina
 constexpr int range_start = 11, range_size = 12, access_flags = 16;
 constexpr unsigned host_memory_type = 1;
 
-constexpr int pageable_memory_access = 88;  // a device attribute
+// Device attributes
+constexpr int capability_major = 75, capability_minor = 76, pageable_memory_access = 88;
 
 // Errors
 constexpr int out_of_memory = 2, not_initialized = 3, no_device = 100, context_destroyed = 709;
@@ -93,6 +94,25 @@ class DriverDevice final : public Device {
       current.destroyed = api_.cuCtxGetId(current.handle, &current.id) == context_destroyed;
     }
     return current;
+  }
+
+  int ordinal() override {
+    int current = -1;
+    return api_.cuCtxGetDevice(&current) == 0 ? current : -1;
+  }
+
+  std::string description() override {
+    std::array<char, 128> name{};
+    int major = 0;
+    int minor = 0;
+    int driver = 0;
+    const int device = ordinal();
+    if (api_.cuDeviceGetName(name.data(), name.size() - 1, device) != 0) return {};
+    api_.cuDeviceGetAttribute(&major, capability_major, device);
+    api_.cuDeviceGetAttribute(&minor, capability_minor, device);
+    api_.cuDriverGetVersion(&driver);
+    return format("{} (compute capability {}.{}, CUDA driver {}.{})", name.data(), major, minor,
+                  driver / 1000, driver % 1000 / 10);
   }
 
   bool is_green_context() override {

@@ -1,25 +1,16 @@
 // A call's way through the shim: checks, entry record, back end, handle state, exit record.
 #include <cerrno>
-#include <exception>
+#include <cstdlib>
 
 #include "api/lt_matmul.hpp"
 #include "base/thread.hpp"
 #include "shim/entry.hpp"
 #include "shim/pointer_mode_switch.hpp"
 #include "shim/process.hpp"
+#include "shim/recording.hpp"
 
 namespace shim {
 namespace {
-
-/// Runs a step of the shim's own. If that fails, the program's call still goes ahead.
-template <class Step>
-void guarded(Step step) {
-  try {
-    step();
-  } catch (const std::exception&) {
-    say_out_of_memory();
-  }
-}
 
 class Passage {
  public:
@@ -68,12 +59,14 @@ class Passage {
     if (call_.family() == Family::destroy && inspection_.handle != nullptr && !refused) {
       process_.handles.note_destroy(*inspection_.handle, inspection_.caller);
     }
-    if (process_.recorded[call_.routine->index()]) {
-      execute_recorded();
-    } else {
-      execute();
-    }
-    if (refused) return;
+    if (process_.recorded[call_.routine->index()]) return execute_recorded();
+    execute();
+    follow_up();
+    if (inspection_.must_abort) std::abort();
+  }
+
+  void follow_up() {
+    if (refusal_ != Status::success) return;
     if (process_.follows_handles && !computes(call_.family()))
       guarded([this] { note_housekeeping(); });
     if (process_.checker) guarded([this] { process_.checker->after(inspection_); });
@@ -87,6 +80,8 @@ class Passage {
   }
 
   void execute() {
+    if (inspection_.must_abort) [[unlikely]]
+      std::abort();
     if (refusal_ != Status::success) return backend_.refuse(call_, refusal_);
     errno = errno_;
     backend_.execute(call_);
@@ -94,23 +89,12 @@ class Passage {
   }
 
   [[gnu::noinline]] void execute_recorded() {
-    const ScalarSides sides = inspection_.sides();
-    Log::Line line;
-    guarded([&] {
-      HostValues inputs;
-      inputs.read_inputs(call_, sides);
-      line = process_.log->begin(inspection_, inputs);
-    });
-    const std::int64_t start = now_nanoseconds();
+    Recording recording(process_, backend_, inspection_, refusal_ != Status::success);
     execute();
-    const std::int64_t duration = now_nanoseconds() - start;
-    if (hides_status(*call_.shape)) backend_.fetch_legacy_status(call_);
-    if (line.ticket == 0) return;
-    guarded([&] {
-      HostValues outputs;
-      outputs.read_outputs(call_, sides);
-      process_.log->finish(line, call_, outputs, duration);
-    });
+    recording.end();
+    follow_up();
+    recording.add_late_findings();
+    if (inspection_.must_abort) std::abort();
   }
 
   Process& process_;
@@ -167,6 +151,7 @@ void notice_new_copies(Router& router) {
   Inspection inspection{
       call, backend, process.handles, caller, this_thread().number, thread_state.calls};
   guarded([&] { process.checker->after(inspection); });
+  if (inspection.must_abort) std::abort();
   errno = program_errno;
 }
 

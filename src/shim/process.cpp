@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "device/wrong_runtime.hpp"
 #include "shim/entry.hpp"
+#include "shim/tracer.hpp"
 
 namespace shim {
 namespace {
@@ -12,6 +13,18 @@ void warn_of_idle_globs(const std::string& filter) {
   for (const std::string& given : split(filter, ',')) {
     const std::string problem = check_routine_glob(given.substr(given.starts_with('!') ? 1 : 0));
     if (!problem.empty()) say("the filter " + problem);
+  }
+}
+
+void warn_of_idle_options(const Options& options) {
+  if (options.trace.empty()) {
+    for (const auto& [is_set, name] : {std::pair{options.gpu_time, "gpu-time"},
+                                       std::pair{options.trace_limit != 0, "trace-limit"},
+                                       std::pair{options.trace_paused, "trace-paused"}}) {
+      if (is_set) say(format("--{} does nothing without --trace FILE", name));
+    }
+  } else if (options.gpu_time && options.backend == BackendChoice::host) {
+    say("--gpu-time does nothing on the CPU back end, where the host's time is all there is");
   }
 }
 
@@ -30,15 +43,18 @@ Router& router() {
 Process::Process() : own_code(shim::own_code()) {
   report_to_run(RunEvent::first_call);
   warn_of_idle_globs(options.filter);
+  warn_of_idle_options(options);
   if (options.backend == BackendChoice::host) explain_wrong_runtime();
   if (options.check != CheckLevel::off) checker.emplace(options);
   if (options.logs()) log.emplace(options);
+  if (!options.trace.empty()) Tracer::get();
+  const bool records = options.records();
   const bool switches_modes = options.pointer_mode == PointerModeChoice::automatic;
-  follows_handles = log || switches_modes || options.check >= CheckLevel::memory;
+  follows_handles = records || switches_modes || options.check >= CheckLevel::memory;
   for (const Routine& routine : routines()) {
-    recorded[routine.index()] = log && selected_by(options.filter, routine);
-    // With a log, every call is counted, so that a filter does not change the calls' numbers.
-    ignored[routine.index()] = !log && !switches_modes &&
+    recorded[routine.index()] = records && selected_by(options.filter, routine);
+    // Every call is counted then, so that a filter does not change the calls' numbers.
+    ignored[routine.index()] = !records && !switches_modes &&
                                !(checker && checker->concerns(routine)) && !always_matters(routine);
   }
 }

@@ -22,7 +22,7 @@ struct Process {
   Handles handles;
   std::optional<Checker> checker;
   std::optional<Log> log;
-  std::bitset<routine_count> recorded;  // by the log
+  std::bitset<routine_count> recorded;  // by the log, the trace and NVTX
   std::bitset<routine_count> ignored;   // by everything
   bool follows_handles = false;
   AddressRange own_code;

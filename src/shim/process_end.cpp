@@ -3,29 +3,30 @@
 
 #include "base/run_report.hpp"
 #include "shim/process.hpp"
+#include "shim/tracer.hpp"
 
 namespace shim {
 namespace {
 
 void close_run(int /*status*/, void* /*unused*/) {
-  Process& process = *the_process.if_made();
+  Process* process = the_process.if_made();
   try {
-    if (process.log) process.log->flush();
-    if (!process.checker) return;
-    process.checker->reporter().print_tally();
+    if (Tracer* tracer = Tracer::if_made()) tracer->close();
+    if (process != nullptr && process->log) process->log->flush();
+    if (process == nullptr || !process->checker) return;
+    process->checker->reporter().print_tally();
   } catch (const std::exception&) {
     say_out_of_memory();
   }
   // Under `run`, it is `run` that fails, so that a script's other steps go on as they would have.
-  const bool decides =
-      process.options.error_exitcode != 0 && std::getenv(run_report_variable) == nullptr;
+  const bool decides = options().error_exitcode != 0 && std::getenv(run_report_variable) == nullptr;
   // The C library allows exit from an exit handler, and still flushes the streams.
-  if (decides && process.checker->reporter().saw_error()) std::exit(process.options.error_exitcode);
+  if (decides && process->checker->reporter().saw_error()) std::exit(options().error_exitcode);
 }
 
 /// A handler that is added this late runs after every library's destructors, which may call cuBLAS.
 [[gnu::destructor]] void arrange_to_close_run() {
-  if (the_process.if_made() != nullptr) on_exit(close_run, nullptr);
+  if (the_process.if_made() != nullptr || Tracer::if_made() != nullptr) on_exit(close_run, nullptr);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 namespace shim::tool {
 namespace {
 
-std::vector<Verb> all_verbs() { return {run_verb(), explain_verb()}; }
+std::vector<Verb> all_verbs() { return {run_verb(), dump_verb(), explain_verb()}; }
 
 void declare(CLI::App& app, const Verb& verb) {
   CLI::App* command = app.add_subcommand(verb.name, verb.help);

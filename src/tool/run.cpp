@@ -88,7 +88,8 @@ std::string anchored(const Option& option, const std::string& value) {
   if (value.empty() || value.starts_with('/')) return value;
   if (option.kind == OptionKind::input_path)
     return fs::exists(value) ? fs::absolute(value).string() : value;
-  if (option.kind != OptionKind::appended_path) return value;
+  if (option.kind != OptionKind::appended_path && option.kind != OptionKind::output_path)
+    return value;
   std::string folder;
   for (const char letter : fs::current_path().string())
     folder += letter == '%' ? "%%" : std::string(1, letter);

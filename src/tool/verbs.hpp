@@ -49,6 +49,7 @@ struct Verb {
 };
 
 Verb run_verb();
+Verb dump_verb();
 Verb explain_verb();
 
 }  // namespace shim::tool

@@ -1,0 +1,28 @@
+/* What a program may tell cublas-shim. It needs no library: without the shim, or without
+ * --trace, these do nothing. */
+#ifndef CUBLAS_SHIM_H
+#define CUBLAS_SHIM_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Resumes tracing in all threads. With --trace-paused, a trace holds nothing before this. */
+__attribute__((weak)) void cublasShimTraceStart(void);
+
+/* Pauses tracing in all threads. Checks and the log go on. */
+__attribute__((weak)) void cublasShimTraceStop(void);
+
+/* Labels the process's calls from here to the next mark. NULL or "" ends the label. */
+__attribute__((weak)) void cublasShimMark(const char* label);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* A weak function that nothing defines is null. */
+#define cublasShimTraceStart() (cublasShimTraceStart ? cublasShimTraceStart() : (void)0)
+#define cublasShimTraceStop() (cublasShimTraceStop ? cublasShimTraceStop() : (void)0)
+#define cublasShimMark(label) (cublasShimMark ? cublasShimMark(label) : (void)0)
+
+#endif

@@ -1,0 +1,65 @@
+// One call, as the log, the trace and NVTX see it.
+#pragma once
+
+#include "shim/nvtx.hpp"
+#include "shim/process.hpp"
+#include "shim/tracer.hpp"
+
+namespace shim {
+
+/// The dearest recorder is outermost, so that none counts another's time as the call's.
+class Recording {
+ public:
+  /// Just before the call.
+  Recording(Process& process, Backend& backend, Inspection& inspection, bool refused)
+      : process_(process), backend_(backend), inspection_(inspection), sides_(inspection.sides()) {
+    Call& call = inspection.call;
+    const Options& options = process.options;
+    if (call.shape->returns == Returns::result) call.set(Role::result, 0);  // nothing was passed
+    guarded([&] {
+      HostValues inputs;
+      inputs.read_inputs(call, sides_);
+      if (process.log) line_ = process.log->begin(inspection, inputs);
+      if (options.nvtx) has_range_ = nvtx::push(call);
+      if (!options.trace.empty() && !Tracer::is_paused(options)) {
+        tracer_ = &Tracer::get();
+        tracer_->begin(flight_, inspection, backend, inputs, refused);
+      }
+    });
+    if (line_ && flight_.track == nullptr) flight_.start = now_nanoseconds();
+  }
+
+  /// Just after it.
+  void end() {
+    const std::int64_t time = flight_.track != nullptr ? Tracer::land(flight_)
+                              : line_                  ? now_nanoseconds()
+                                                       : 0;
+    if (has_range_) nvtx::pop();
+    Call& call = inspection_.call;
+    if (hides_status(*call.shape)) backend_.fetch_legacy_status(call);
+    guarded([&] {
+      HostValues outputs;
+      outputs.read_outputs(call, sides_);
+      if (flight_.track != nullptr) tracer_->end(flight_, inspection_, outputs, time);
+      if (line_) process_.log->finish(*line_, call, outputs, time - flight_.start);
+    });
+  }
+
+  /// Once the checks have seen its outcome.
+  void add_late_findings() {
+    if (flight_.track != nullptr && inspection_.findings.size() > flight_.findings)
+      guarded([this] { Tracer::add_findings(flight_, inspection_); });
+  }
+
+ private:
+  Process& process_;
+  Backend& backend_;
+  Inspection& inspection_;
+  ScalarSides sides_;
+  bool has_range_ = false;
+  Tracer* tracer_ = nullptr;
+  Tracer::Flight flight_;
+  std::optional<Log::Line> line_;
+};
+
+}  // namespace shim

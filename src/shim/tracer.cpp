@@ -1,0 +1,206 @@
+#include "shim/tracer.hpp"
+
+#include <pthread.h>
+
+#include <cstdlib>
+
+#include "api/lt_matmul.hpp"
+#include "base/line_writer.hpp"
+#include "base/peek.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+constexpr std::size_t longest_label = 1024;
+
+thread_local constinit Tracer::Track* thread_track = nullptr;
+
+// These are set once, under the ColdLock, and a forked child keeps them.
+pthread_key_t thread_end;
+std::uint64_t job = 0;
+
+trace::Circumstances circumstances_of(const Inspection& inspection, bool refused) {
+  trace::Circumstances of{.routine = static_cast<Word>(inspection.call.routine->id),
+                          .caller = to_word(inspection.caller),
+                          .thread = inspection.thread,
+                          .number = static_cast<Word>(inspection.number),
+                          .flags = refused ? trace::Circumstances::refused : 0,
+                          .stream = to_word(inspection.stream())};
+  if (inspection.handle != nullptr && inspection.call.shape->api == Api::v2) {
+    HandleState& handle = *inspection.handle;
+    of.device = handle.device;
+    of.pointer_mode = static_cast<Word>(inspection.pointer_mode());
+    of.math_mode = handle[Setting::math_mode].value;
+    of.atomics_mode = handle[Setting::atomics_mode].value;
+    of.workspace_size = handle.workspace_size;
+    of.sm_count_target = handle[Setting::sm_count_target].value;
+    of.emulation_strategy = handle[Setting::emulation_strategy].value;
+  } else if (inspection.device != nullptr && has_operands(inspection.call.family())) {
+    of.device = inspection.device->ordinal();
+  }
+  return of;
+}
+
+/// A reproducer needs these to make the same mistake.
+void add_placements(trace::Lane& lane, const Inspection& inspection) {
+  const Call& call = inspection.call;
+  const auto add = [&](std::size_t position, Word address) {
+    const std::optional<Allocation> found =
+        inspection.device == nullptr ? std::nullopt : inspection.device->locate(address);
+    if (!found || address == 0) return;
+    lane.add(trace::Placement{
+        static_cast<std::uint8_t>(position), static_cast<std::int32_t>(found->space), found->begin,
+        found->size, found->space == Space::unknown && is_readable(to_pointer(address), 1)});
+  };
+  for_each_position(call.shape->pointers, [&](std::size_t at) {
+    const Param& param = call.shape->all[at];
+    if (param.kind >= Kind::scalar || param.role == Role::workspace) add(at, call.args[at]);
+  });
+  if (call.lt != nullptr) add(trace::bias_position, call.lt->bias);
+}
+
+}  // namespace
+
+Tracer::Tracer()
+    : file_(options_.trace, job != 0 ? job : trace::current_job(), options_.trace_limit) {
+  if (job != 0) return;
+  job = file_.job();
+  pthread_key_create(&thread_end, release);
+  pthread_atfork(nullptr, nullptr, start_afresh_in_child);
+}
+
+void Tracer::start_afresh_in_child() {
+  if (Tracer* parents = instance_.forget()) parents->file_.abandon();
+  thread_track = nullptr;
+  pthread_setspecific(thread_end, nullptr);
+}
+
+Tracer::Track& Tracer::take_track() {
+  const ColdLock lock;
+  if (idle_tracks_.empty()) {
+    idle_tracks_.reserve(tracks_.size() + 1);  // so that a release cannot fail
+    return tracks_.emplace_back(file_, tracks_.size() + 1);
+  }
+  Track* track = idle_tracks_.back();
+  idle_tracks_.pop_back();
+  return *track;
+}
+
+void Tracer::release(void* track) {
+  thread_track = nullptr;
+  // A thread that was cancelled in a call leaves that call in flight.
+  for (auto* each = static_cast<Track*>(track); each != nullptr; each = each->inner)
+    each->in_call = false;
+  const ColdLock lock;
+  get().idle_tracks_.push_back(static_cast<Track*>(track));
+}
+
+inline Tracer::Track& Tracer::own_track() {
+  Track* track = thread_track;
+  if (track == nullptr) [[unlikely]] {
+    track = thread_track = &take_track();
+    pthread_setspecific(thread_end, track);
+  }
+  for (; track->in_call; track = track->inner) {
+    if (track->inner == nullptr) track->inner = &take_track();
+  }
+  return *track;
+}
+
+bool Tracer::start_timer(Track& track, const Inspection& inspection,
+                         trace::Circumstances& circumstances) {
+  const Call& call = inspection.call;
+  if (inspection.device == nullptr || !has_operands(call.family()) || call.shape->api == Api::xt)
+    return false;
+  if (inspection.is_capturing()) {
+    circumstances.flags |= trace::Circumstances::in_graph;
+    return false;
+  }
+  const DriverApi* api = inspection.device->is_emulated() ? nullptr : DriverApi::if_loaded();
+  if (api == nullptr || (circumstances.flags & trace::Circumstances::refused) != 0) return false;
+  // The CUDA runtime has added its exit handler by now, so this one runs while the context lives.
+  if (timed_device_ == nullptr && timed_device_.exchange(inspection.device) == nullptr) {
+    std::atexit([] {
+      if (Tracer* tracer = if_made()) tracer->collect_gpu_times();
+    });
+  }
+  return track.timer.start(*api, inspection.device->context(), inspection.stream());
+}
+
+void Tracer::begin(Flight& flight, const Inspection& inspection, Backend& backend,
+                   const HostValues& inputs, bool refused) {
+  const Call& call = inspection.call;
+  Track& track = own_track();
+  trace::Circumstances circumstances = circumstances_of(inspection, refused);
+  if (!track.lane.has_seen(circumstances) && catalog_.introduce(*call.routine, inspection.caller))
+    surroundings_.note_library(backend, *call.routine);
+  if (inspection.device != nullptr)
+    surroundings_.note_gpu(*inspection.device, circumstances.device);
+  if (options_.gpu_time && !file_.has_failed())
+    flight.is_timed = start_timer(track, inspection, circumstances);
+
+  flight.start = track.clock.now();
+  if (!track.lane.begin_call(circumstances, call.arguments(), inputs, flight.start))
+    return file_.lose_call();
+  flight.track = &track;
+  track.in_call = true;
+  if (!inspection.findings.empty()) add_findings(flight, inspection);
+}
+
+void Tracer::end(Flight& flight, const Inspection& inspection, const HostValues& outputs,
+                 std::int64_t time) {
+  Track& track = *flight.track;
+  track.in_call = false;
+  track.lane.end_call(inspection.call, outputs, time);
+  if (flight.is_timed) track.timer.deliver_to(track.lane.add_gpu_time(), flight.start);
+  // cublasDestroy waits for the GPU, and the context may not be there much longer.
+  if (inspection.call.family() == Family::destroy) collect_gpu_times();
+}
+
+void Tracer::add_findings(Flight& flight, const Inspection& inspection) {
+  trace::Lane& lane = flight.track->lane;
+  if (flight.findings == 0) add_placements(lane, inspection);
+  for (const Finding& finding : std::span(inspection.findings).subspan(flight.findings)) {
+    const Rule& broken = rule(finding.rule);
+    if (finding.is_suppressed) continue;
+    lane.add(trace::FindingNote{std::string(name_of(broken.severity)), std::string(broken.id),
+                                finding.argument, finding.message, finding.hint});
+  }
+  flight.findings = inspection.findings.size();
+}
+
+void Tracer::collect_gpu_times() {
+  Device* device = timed_device_;
+  if (device == nullptr) return;
+  const Context context = device->context();
+  for (std::size_t i = 0;; ++i) {
+    Track* track = nullptr;
+    {
+      const ColdLock lock;  // not while collecting, which takes it after the timer's own
+      if (i == tracks_.size()) return;
+      track = &tracks_[i];
+    }
+    track->timer.collect(context);
+  }
+}
+
+void Tracer::mark(const char* label) {
+  Track& track = own_track();
+  track.lane.add(trace::Mark{track.clock.now(), this_thread().number,
+                             std::string(peek_text(label, longest_label))});
+}
+
+void Tracer::close() {
+  {
+    const ColdLock lock;
+    for (Track* track : idle_tracks_) track->lane.seal();
+  }
+  if (thread_track != nullptr) thread_track->lane.seal();
+  catalog_.seal();
+  file_.set_flag(trace::FileHeader::exited);
+  if (const std::uint64_t lost = file_.lost_calls())
+    say(format("{} calls were lost from the trace", lost));
+}
+
+}  // namespace shim

@@ -1,0 +1,52 @@
+// What a trace says about its process, its routines and its callers.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "api/describe.hpp"
+#include "trace/records.hpp"
+#include "trace/source.hpp"
+
+namespace shim::trace {
+
+class Catalog {
+ public:
+  explicit Catalog(Source& source);
+
+  /// This build's routine, if it has the same one. Otherwise it is one of Family::other that can be
+  /// shown and no more. Null if the trace does not explain the number.
+  [[nodiscard]] const Routine* routine(Word number) const {
+    return static_cast<std::size_t>(number) < routines_.size() ? routines_[number] : nullptr;
+  }
+
+  [[nodiscard]] const Site* site(Word caller) const {
+    const auto found = sites_.find(caller);
+    return found == sites_.end() ? nullptr : &found->second;
+  }
+
+  /// Such as "command" and "gpu.0". docs/trace-format.md lists them.
+  [[nodiscard]] const std::map<std::string, std::string>& properties() const { return properties_; }
+
+  /// Empty if the trace lacks it.
+  [[nodiscard]] std::string property(const std::string& name) const;
+
+  [[nodiscard]] const ExtraNames& names() const { return names_; }
+
+ private:
+  struct Foreign {
+    Shape shape{Family::other, {}};
+    Routine routine;
+  };
+
+  bool add(Tag tag, std::string_view payload);
+  bool add(const RoutineEntry& entry);
+
+  std::vector<const Routine*> routines_;
+  std::vector<std::unique_ptr<Foreign>> foreign_;
+  std::unordered_map<Word, Site> sites_;
+  std::map<std::string, std::string> properties_;
+  ExtraNames names_;
+};
+
+}  // namespace shim::trace

@@ -1,0 +1,79 @@
+#include "trace/catalog_writer.hpp"
+
+#include <sys/stat.h>
+
+#include "base/cold_lock.hpp"
+#include "base/files.hpp"
+#include "base/stack.hpp"
+
+namespace shim::trace {
+namespace {
+
+Site site_at(const void* caller) {
+  const Frame frame = module_frame_at(caller);
+  Site site{to_word(caller), real_path(frame.module), frame.offset, frame.function};
+  struct stat status {};
+  if (stat(site.module.c_str(), &status) == 0) {
+    site.module_size = status.st_size;
+    site.module_time = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+  }
+  return site;
+}
+
+}  // namespace
+
+void CatalogWriter::set_property(const std::string& name, const std::string& value) {
+  const ColdLock lock;
+  lane_.add(Property{name, value});
+}
+
+void CatalogWriter::explain(Enumeration enumeration) {
+  if (!enumerations_.insert(enumeration).second) return;
+  for (const std::int32_t value : enumerator_values(enumeration))
+    lane_.add(EnumeratorEntry{enumeration, value, enumerator_text(enumeration, value)});
+}
+
+void CatalogWriter::explain(const Routine& routine) {
+  using enum Enumeration;
+  const Shape& shape = *routine.shape;
+  RoutineEntry entry{static_cast<std::uint16_t>(routine.id), routine.name.c_str(), shape.returns};
+  for (const Param& param : shape.params()) {
+    entry.parameters[entry.count++] = {param.name.c_str(), param.kind, param.width, param.passing,
+                                       param.enumeration};
+    explain(param.enumeration);
+  }
+  for (const Enumeration each : {status, pointer_mode, math_mode, atomics_mode, emulation_strategy})
+    explain(each);
+  if (shape.family == Family::lt_matmul) {
+    for (const Enumeration each :
+         {operation, data_type, compute_type, lt_epilogue, lt_order, lt_pointer_mode})
+      explain(each);
+  }
+  lane_.add(entry);
+  routines_[routine.index()] = true;
+}
+
+bool CatalogWriter::introduce(const Routine& routine, const void* caller) {
+  const std::uint64_t key = reinterpret_cast<std::uint64_t>(caller) << 10U ^ routine.index();
+  static_assert(routine_count <= 1U << 10U);
+  const std::size_t first = key * 0x9e3779b97f4a7c15U >> 52U;
+  if (introduced_[first] == key || introduced_[first ^ 1U] == key) return false;
+
+  const bool is_new = [&] {
+    const ColdLock lock;
+    return !callers_.contains(caller);
+  }();
+  const Site site = is_new ? site_at(caller) : Site{};
+  const ColdLock lock;
+  if (!routines_[routine.index()]) explain(routine);
+  if (callers_.insert(caller).second) lane_.add(site);
+  introduced_[introduced_[first] == 0 ? first : first ^ 1U] = key;
+  return true;
+}
+
+void CatalogWriter::seal() {
+  const ColdLock lock;
+  lane_.seal();
+}
+
+}  // namespace shim::trace

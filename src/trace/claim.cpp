@@ -1,0 +1,95 @@
+#include "trace/claim.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/files.hpp"
+#include "base/run_report.hpp"
+#include "base/text.hpp"
+#include "trace/format.hpp"
+
+namespace shim::trace {
+namespace {
+
+struct Ancestor {
+  std::string id, parent, started;
+};
+
+Ancestor ancestor(const std::string& id) {
+  constexpr std::size_t parent_field = 1, start_field = 19;  // counted from after the name
+  const std::string line = read_file(format("/proc/{}/stat", id)).value_or("");
+  const std::vector<std::string> fields = split(line.substr(line.rfind(')') + 1), ' ');
+  if (fields.size() <= start_field) return {id, "", ""};
+  return {id, fields[parent_field], fields[start_field]};
+}
+
+bool was_started_with(const std::string& id, const char* variable) {
+  const std::string variables = '\0' + read_file(format("/proc/{}/environ", id)).value_or("");
+  return variables.find(format("{}{}=", '\0', variable)) != std::string::npos;
+}
+
+bool is_rank(const std::string& id) {
+  return std::ranges::any_of(rank_variables,
+                             [&](const char* variable) { return was_started_with(id, variable); });
+}
+
+bool is_trace_of(int descriptor, std::uint64_t job) {
+  FileHeader header;
+  return pread(descriptor, &header, sizeof header, 0) == sizeof header &&
+         header.magic == file_magic && header.job == job;
+}
+
+/// False if the file is another's.
+bool try_to_claim(Claim& claim, std::uint64_t job) {
+  const int descriptor = open_file(claim.path, O_RDWR | O_CREAT | O_NONBLOCK);
+  struct stat status {};
+  if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+    claim.problem = error_text(errno);
+  } else if (!S_ISREG(status.st_mode)) {
+    claim.problem = "it is not a regular file";
+  } else if ((flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+             is_trace_of(descriptor, job)) {
+    close(descriptor);
+    return false;
+  } else if (ftruncate(descriptor, 0) == 0) {
+    claim.descriptor = descriptor;
+    return true;
+  } else {
+    claim.problem = error_text(errno);
+  }
+  if (descriptor >= 0) close(descriptor);
+  return true;
+}
+
+}  // namespace
+
+std::uint64_t current_job() {
+  const char* run = std::getenv(run_report_variable);
+  if (run != nullptr && !process_rank()) return checksum(run);
+  // A job starts at the first process that was told to trace, or at the launcher of its ranks.
+  Ancestor root = ancestor(std::to_string(getpid()));
+  while (!root.parent.empty() && root.parent != "0" &&
+         (is_rank(root.id) || was_started_with(root.parent, "CUBLAS_SHIM_TRACE"))) {
+    root = ancestor(root.parent);
+  }
+  const std::string boot = read_file("/proc/sys/kernel/random/boot_id").value_or(host_name());
+  return checksum(format("{} {} {}", boot, root.id, root.started));
+}
+
+Claim claim_file(const std::string& pattern, std::uint64_t job) {
+  const std::string name = expand_file_name(pattern);
+  Claim claim{name, -1, {}};
+  // After exec, or on another host, even the name with the process id may be taken.
+  for (int attempt = 1; !try_to_claim(claim, job); ++attempt)
+    claim.path = attempt == 1 ? format("{}.{}", name, getpid())
+                              : format("{}.{}.{}", name, getpid(), attempt);
+  return claim;
+}
+
+}  // namespace shim::trace

@@ -1,0 +1,113 @@
+// Numbers and texts as the bytes of a record.
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <type_traits>
+
+#include "trace/format.hpp"
+
+namespace shim::trace {
+
+inline constexpr std::size_t longest_number = 10;
+
+/// Seven bits a byte, the low ones first.
+inline char* put_unsigned(char* at, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7U) *at++ = static_cast<char>(value | 0x80U);
+  *at++ = static_cast<char>(value);
+  return at;
+}
+
+/// Moves the sign to the lowest bit, so that small negative numbers are short too.
+constexpr std::uint64_t zigzag(std::uint64_t value) { return value << 1U ^ (0 - (value >> 63U)); }
+constexpr std::uint64_t unzigzag(std::uint64_t value) { return value >> 1U ^ (0 - (value & 1U)); }
+
+/// A record lists its fields once, in `fields(visit)`, and both of these classes visit them.
+class Encoder {
+ public:
+  template <class... Fields>
+  void operator()(const Fields&... fields) {
+    (put(fields), ...);
+  }
+
+  std::string bytes;
+
+ private:
+  template <class Number>
+  void put(Number value) {
+    if constexpr (std::is_floating_point_v<Number>) {
+      bytes += bytes_in(value);
+    } else {
+      std::array<char, longest_number> digits{};
+      bytes.append(digits.data(),
+                   put_unsigned(digits.data(), zigzag(static_cast<std::uint64_t>(value))));
+    }
+  }
+  void put(const std::string& text) {
+    put(std::min(text.size(), longest_text));
+    bytes.append(text, 0, longest_text);
+  }
+};
+
+/// Past the end, or at a number that is too long, it gives zeros and notes that it failed.
+class Decoder {
+ public:
+  Decoder() = default;
+  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+
+  template <class... Fields>
+  void operator()(Fields&... fields) {
+    (get(fields), ...);
+  }
+
+  std::uint64_t get_unsigned() {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
+      const auto byte = static_cast<unsigned char>(rest_.front());
+      rest_.remove_prefix(1);
+      value |= std::uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) return value;
+    }
+    fail();
+    return 0;
+  }
+
+  std::string_view get_bytes(std::uint64_t count) {
+    if (count > rest_.size()) fail();
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  /// Passes over a record that has a length, and gives its fields.
+  std::string_view get_payload() {
+    get_bytes(1);
+    return get_bytes(get_unsigned());
+  }
+
+  [[nodiscard]] Tag next_tag() const { return rest_.empty() ? Tag::end : Tag(rest_.front()); }
+  [[nodiscard]] bool failed() const { return failed_; }
+  void fail() {
+    failed_ = true;
+    rest_ = {};
+  }
+
+ private:
+  template <class Number>
+  void get(Number& value) {
+    if constexpr (std::is_floating_point_v<Number>) {
+      const std::string_view bits = get_bytes(sizeof value);
+      if (!failed_) std::memcpy(&value, bits.data(), sizeof value);
+    } else {
+      value = static_cast<Number>(unzigzag(get_unsigned()));
+    }
+  }
+  void get(std::string& text) {
+    text = get_bytes(unzigzag(get_unsigned())).substr(0, longest_text);
+  }
+
+  std::string_view rest_;
+  bool failed_ = false;
+};
+
+}  // namespace shim::trace

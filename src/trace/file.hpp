@@ -1,0 +1,94 @@
+// A trace file while it is written: the room in it, and what becomes of a lack of room.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <set>
+#include <span>
+
+#include "trace/claim.hpp"
+#include "trace/format.hpp"
+
+namespace shim::trace {
+
+class File;
+
+/// A block that is mapped, so that what is stored in it outlives the process.
+class Block {
+ public:
+  Block(File& file, std::uint64_t offset, std::span<char> pages, std::size_t size);
+  ~Block();
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  [[nodiscard]] char* begin() const { return end() - size_ + sizeof(BlockHeader); }
+  [[nodiscard]] char* end() const { return pages_.data() + pages_.size(); }
+
+  /// Adds the checksum of the records so far, which must not change after this.
+  void seal();
+
+  char* used_until = nullptr;  // the end of its records, for seal()
+
+ private:
+  friend class File;
+
+  File& file_;
+  std::uint64_t offset_;
+  std::span<char> pages_;
+  std::size_t size_;
+};
+
+/// Room is written with zeros before it is mapped. So a full disk is an error from a system call,
+/// and not a SIGBUS. The first failure ends the trace, with one message.
+class File {
+ public:
+  /// With a limit, the oldest blocks of calls make room for new ones.
+  File(const std::string& pattern, std::uint64_t job, std::uint64_t limit);
+
+  /// Null if there is no room. The header's size is the least that will do; it gets `wanted` if
+  /// the limit allows.
+  std::shared_ptr<Block> new_block(BlockHeader header, std::uint64_t wanted);
+
+  /// Stores bytes in a block of their own. Returns where they are, or 0.
+  std::uint64_t store(std::string_view data);
+
+  void lose_call();
+  [[nodiscard]] std::uint64_t lost_calls() const { return lost_calls_; }
+  void set_flag(std::uint32_t flag);
+  [[nodiscard]] std::uint64_t job() const { return job_; }
+  [[nodiscard]] bool has_failed() const { return failed_; }
+
+  /// In a forked child: lets go of the parent's file. Stores to its blocks go nowhere after this.
+  void abandon();
+
+ private:
+  friend class Block;
+
+  struct Extent {
+    std::uint64_t offset, size;
+  };
+
+  Extent find_room(BlockKind kind, std::uint64_t needed, std::uint64_t wanted);
+  bool write_at(std::uint64_t offset, std::string_view bytes);
+  void note_written_until(std::uint64_t end);
+  int descriptor();
+  void retire(Block& block);
+  void give_up(const std::string& problem);
+
+  Claim claim_;
+  std::atomic<int> descriptor_;
+  ino_t inode_ = 0;
+  std::uint64_t job_, limit_;
+  FileHeader* header_ = nullptr;  // mapped
+  std::atomic<std::uint64_t> end_ = sizeof(FileHeader);
+  std::atomic<std::uint64_t> lost_calls_ = 0;
+  std::atomic<bool> failed_ = false;
+  // Under the ColdLock, which is taken twice for each block and not for a call.
+  std::set<Block*> mapped_;
+  std::deque<Extent> reusable_;
+};
+
+}  // namespace shim::trace

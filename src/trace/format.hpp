@@ -1,0 +1,108 @@
+// The layout of a trace file. docs/trace-format.md specifies it, and every release must go on
+// reading it, so nothing here may change its meaning.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/hash.hpp"
+
+namespace shim::trace {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline constexpr std::array<char, 8> file_magic{'\x89', 'C', 'B', 'S', 'H', 'I', 'M', '\n'};
+inline constexpr std::uint32_t format_version = 1;
+
+struct FileHeader {
+  static constexpr std::uint32_t exited = 1, limited = 2, capture_cut_short = 4;
+
+  std::array<char, 8> magic = file_magic;
+  std::uint32_t version = format_version;
+  std::uint32_t flags = 0;
+  std::uint64_t job = 0;         // the same for the processes of one command
+  std::uint64_t end = 0;         // the file is at least this long, unless it was cut
+  std::uint64_t lost_calls = 0;  // that there was no room for
+  std::array<std::uint64_t, 3> unused{};
+};
+
+enum class BlockKind : std::uint32_t { calls = 1, catalog = 2, data = 3 };
+
+struct BlockHeader {
+  static constexpr std::uint32_t block_magic = 0x4b4c42b1;
+
+  std::uint32_t magic = block_magic;
+  BlockKind kind = BlockKind::calls;
+  std::uint64_t size = 0;          // with this header
+  std::uint32_t lane = 0;          // the blocks of a lane hold one stream of records
+  std::uint32_t index = 0;         // in its lane
+  std::uint64_t calls_before = 0;  // in its lane
+  std::int64_t time = 0;           // that its first call's is counted from
+  std::uint64_t check = 0;         // of the fields above, and of where the block is
+  std::uint64_t seal = 0;          // the checksum of its first records
+  std::uint64_t sealed_size = 0;   // the bytes in those
+
+  [[nodiscard]] std::uint64_t check_at(std::uint64_t offset) const {
+    return checksum(bytes_in(*this).substr(0, offsetof(BlockHeader, check)), offset);
+  }
+};
+
+static_assert(sizeof(FileHeader) == 64 && sizeof(BlockHeader) == 64);
+
+/// Blocks start on multiples of 64 bytes.
+constexpr std::uint64_t aligned(std::uint64_t size) { return (size + 63) / 64 * 64; }
+
+inline constexpr std::uint64_t largest_block = std::uint64_t{512} << 10U;  // but for data
+
+/// A record's first byte. It is written last, so a record is either whole or absent.
+enum class Tag : std::uint8_t {
+  end = 0,
+  returned = 1,  // with success and no more to tell; only a duration follows
+  // These go on with their length, so that a reader can pass over those that it does not know.
+  outcome = 2,
+  finding = 3,
+  mark = 4,
+  gpu_time = 5,
+  placement = 6,
+  contents = 7,
+  property = 16,
+  routine = 17,
+  enumerator = 18,
+  site = 19,
+  call = 128,  // plus its slot
+};
+
+/// A call is a list of words, written as changes to the last one in the same slot of its block.
+inline constexpr std::size_t slot_count = 32;
+inline constexpr std::size_t slot_words = 96;  // later words are changes to zero
+inline constexpr std::size_t most_words = 16'384;
+
+inline constexpr std::size_t longest_text = 16'384;
+
+/// A call's first words. Its arguments follow, and then its HostValues.
+struct Circumstances {
+  static constexpr std::int64_t refused = 1, in_graph = 2;
+
+  std::int64_t word_count = 0;
+  std::int64_t routine = 0;  // a number that the catalog explains
+  std::int64_t caller = 0;
+  std::int64_t thread = 0;
+  std::int64_t number = 0;  // in its thread. The file has how far that is ahead of the lane's count
+  std::int64_t flags = 0;
+  std::int64_t device = -1;
+  std::int64_t stream = 0;
+  std::int64_t pointer_mode = 0, math_mode = 0, atomics_mode = 0;
+  std::int64_t workspace_size = -1;  // -1 for cuBLAS's own
+  std::int64_t sm_count_target = 0, emulation_strategy = 0;
+};
+
+inline constexpr std::size_t circumstance_words = sizeof(Circumstances) / sizeof(std::int64_t);
+
+/// On the host's clock. Both are 0 until the GPU has told them.
+struct GpuTime {
+  std::int64_t start = 0, duration = 0;
+};
+
+}  // namespace shim::trace

@@ -1,0 +1,193 @@
+#include "trace/lane_reader.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace shim::trace {
+namespace {
+
+constexpr std::size_t most_findings = 256;
+
+/// So that sums and differences of times cannot overflow.
+std::int64_t as_time(std::uint64_t bits) {
+  return static_cast<std::int64_t>(bits & (UINT64_MAX >> 4U));
+}
+
+template <class Note>
+bool add_note(std::string_view payload, std::vector<Note>& notes, std::size_t most) {
+  Note note;
+  if (!decode(payload, note)) return false;
+  if (notes.size() < most) notes.push_back(std::move(note));
+  return true;
+}
+
+/// As the routine would get it, so that a check sees what would run.
+Word as_passed(const Param& param, Word value) {
+  if (param.passing != Passing::direct) return value;
+  if (param.width == Width::int32) return static_cast<std::int32_t>(value);
+  return param.width == Width::character ? static_cast<signed char>(value)
+                                         : value;  // NOLINT(bugprone-signed-char-misuse)
+}
+
+void restore_values(Call& call, const HostValues& inputs) {
+  call.values = {};
+  for_each_position(call.shape->host_inputs & inputs.positions(), [&](std::size_t at) {
+    const Param& param = call.shape->all[at];
+    if (param.width != Width::element) return;
+    inputs.at(at).copy(reinterpret_cast<char*>(&call.values[param.slot]), sizeof(Call::Value));
+  });
+}
+
+std::shared_ptr<const LtMatmul> descriptors_in(const HostValues& inputs) {
+  if (!inputs.has(HostValues::lt_descriptors)) return nullptr;
+  auto lt = std::make_shared<LtMatmul>();
+  inputs.at(HostValues::lt_descriptors).copy(reinterpret_cast<char*>(lt.get()), sizeof *lt);
+  return lt;
+}
+
+}  // namespace
+
+Tag LaneReader::first_tag_of_next_block() {
+  BlockHeader header;
+  while (decoder_.next_tag() == Tag::end) {
+    if (decoder_.failed()) {
+      source_.note(format("the end of the block at byte {} cannot be read",
+                          blocks_[next_block_ - 1].offset));
+      after_gap_ = true;
+    }
+    decoder_ = {};
+    if (next_block_ == blocks_.size()) return Tag::end;
+    if (!source_.load(blocks_[next_block_++], header, records_)) continue;
+    decoder_ = Decoder(records_);
+    after_gap_ = after_gap_ || header.calls_before != calls_;
+    passed_over += header.calls_before - std::min(calls_, header.calls_before);
+    calls_ = header.calls_before;
+    time_ = static_cast<std::uint64_t>(header.time);
+    used_slots_ = 0;
+  }
+  return decoder_.next_tag();
+}
+
+std::span<const Word> LaneReader::read_words(std::size_t slot) {
+  std::array<Word, slot_words>& words = slots_[slot];
+  if ((used_slots_ >> slot & 1U) == 0) words.fill(0);
+  used_slots_ |= 1U << slot;
+  long_call_.clear();
+  std::uint64_t passed = 0;
+  while (const std::uint64_t step = decoder_.get_unsigned()) {
+    if (step > most_words - passed) return {};
+    const std::size_t at = (passed += step) - 1;
+    if (at >= slot_words) long_call_.resize(at + 1);
+    Word& word = at < slot_words ? words[at] : long_call_[at];
+    word = static_cast<Word>(static_cast<std::uint64_t>(word) + unzigzag(decoder_.get_unsigned()));
+  }
+  const auto count = static_cast<std::size_t>(words[0]);
+  if (decoder_.failed() || count < circumstance_words || count > most_words) return {};
+  if (count <= slot_words) return {words.data(), count};
+  long_call_.resize(count);
+  std::ranges::copy(words, long_call_.begin());
+  return long_call_;
+}
+
+bool LaneReader::unpack(std::span<const Word> words) {
+  const Word last_caller = call.circumstances.caller;
+  std::memcpy(static_cast<void*>(&call.circumstances), words.data(), sizeof call.circumstances);
+  Circumstances& of = call.circumstances;
+  of.number = static_cast<Word>(static_cast<std::uint64_t>(of.number) + calls_);
+  if (call.site == nullptr || of.caller != last_caller) call.site = catalog_.site(of.caller);
+  words = words.subspan(circumstance_words);
+  const Routine* routine = catalog_.routine(of.routine);
+  if (routine == nullptr || words.size() < routine->shape->count) return false;
+
+  const Shape& shape = *routine->shape;
+  if (!call.inputs.assign(words.subspan(shape.count))) return false;
+  call.call.routine = routine;
+  call.call.shape = &shape;
+  for (std::size_t at = 0; at < shape.count; ++at)
+    call.call.args[at] = as_passed(shape.all[at], words[at]);
+  if (shape.api == Api::legacy || shape.api == Api::xt) restore_values(call.call, call.inputs);
+  call.lt = shape.family == Family::lt_matmul ? descriptors_in(call.inputs) : nullptr;
+  call.call.lt = call.lt.get();
+  call.call.status = Status::success;
+  call.call.returned = 0;
+  call.outputs.assign({});
+  call.start = as_time(time_);
+  call.duration.reset();
+  call.gpu_time.reset();
+  call.findings.clear();
+  call.placements.clear();
+  return true;
+}
+
+bool LaneReader::read_note(Tag tag, std::string_view payload) {
+  switch (tag) {
+    case Tag::outcome: {
+      Outcome outcome;
+      if (!decode(payload, outcome)) return false;
+      std::vector<Word> words(outcome.outputs.size() / sizeof(Word));
+      outcome.outputs.copy(reinterpret_cast<char*>(words.data()), words.size() * sizeof(Word));
+      call.duration = as_time(outcome.duration);
+      call.call.status = outcome.status;
+      call.call.returned = outcome.returned;
+      return call.outputs.assign(words);
+    }
+    case Tag::gpu_time: {
+      GpuTime time;
+      payload.copy(reinterpret_cast<char*>(&time), sizeof time);
+      if (time.start != 0) call.gpu_time = {as_time(time.start), as_time(time.duration)};
+      return true;
+    }
+    case Tag::finding: return add_note(payload, call.findings, most_findings);
+    case Tag::placement: return add_note(payload, call.placements, max_params + 1);
+    default: return true;
+  }
+}
+
+void LaneReader::read_notes() {
+  after_gap_ = false;
+  for (Tag tag{}; (tag = next_tag()) != Tag::end && tag != Tag::mark && tag < Tag::call;) {
+    if (tag == Tag::returned) {
+      decoder_.get_bytes(1);
+      const std::int64_t duration = as_time(decoder_.get_unsigned());
+      if (!after_gap_ && !decoder_.failed()) call.duration = duration;
+      continue;
+    }
+    const std::string_view payload = decoder_.get_payload();
+    if (!after_gap_ && !decoder_.failed() && !read_note(tag, payload)) decoder_.fail();
+  }
+}
+
+bool LaneReader::advance() {
+  mark.reset();
+  for (Tag tag{}; (tag = next_tag()) != Tag::end;) {
+    if (tag == Tag::mark) {
+      Mark found;
+      if (decode(decoder_.get_payload(), found)) {
+        found.time = as_time(found.time);
+        mark = std::move(found);
+        return true;
+      }
+      decoder_.fail();
+    } else if (tag < Tag::call) {
+      read_notes();  // about a call that is missing; the next one starts afresh
+    } else {
+      decoder_.get_bytes(1);
+      time_ += decoder_.get_unsigned();
+      const std::span<const Word> words = read_words(static_cast<std::size_t>(tag) % slot_count);
+      if (words.empty()) {
+        decoder_.fail();
+        continue;
+      }
+      ++calls_;
+      if (unpack(words)) {
+        read_notes();
+        return true;
+      }
+      ++passed_over;
+    }
+  }
+  return false;
+}
+
+}  // namespace shim::trace

@@ -1,0 +1,47 @@
+// The calls and marks of one lane, in order.
+#pragma once
+
+#include "trace/catalog.hpp"
+#include "trace/recorded_call.hpp"
+
+namespace shim::trace {
+
+class LaneReader {
+ public:
+  LaneReader(Source& source, const Catalog& catalog, const Source::Blocks& blocks)
+      : source_(source), catalog_(catalog), blocks_(blocks) {}
+
+  /// Moves to the next call or mark. False at the end.
+  bool advance();
+
+  [[nodiscard]] std::int64_t time() const { return mark ? mark->time : call.start; }
+
+  std::optional<Mark> mark;  // if there is none, it is at a call
+  RecordedCall call;
+  std::uint64_t passed_over = 0;  // calls that are missing or cannot be read; the caller resets it
+
+ private:
+  Tag next_tag() {
+    const Tag tag = decoder_.next_tag();
+    return tag != Tag::end ? tag : first_tag_of_next_block();
+  }
+  Tag first_tag_of_next_block();
+  std::span<const Word> read_words(std::size_t slot);
+  bool unpack(std::span<const Word> words);
+  void read_notes();
+  bool read_note(Tag tag, std::string_view payload);
+
+  Source& source_;
+  const Catalog& catalog_;
+  const Source::Blocks& blocks_;
+  std::size_t next_block_ = 0;
+  std::string records_;
+  Decoder decoder_;
+  bool after_gap_ = false;  // the next notes may be about a call that is missing
+  std::uint64_t time_ = 0, calls_ = 0;
+  std::array<std::array<Word, slot_words>, slot_count> slots_{};
+  std::uint32_t used_slots_ = 0;
+  std::vector<Word> long_call_;
+};
+
+}  // namespace shim::trace

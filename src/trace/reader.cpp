@@ -1,0 +1,85 @@
+#include "trace/reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace shim::trace {
+namespace {
+
+/// Further lanes wait for a place, and so come out of order.
+constexpr std::size_t most_open_lanes = 1024;
+
+bool is_later(const std::unique_ptr<LaneReader>& one, const std::unique_ptr<LaneReader>& other) {
+  return one->time() > other->time();
+}
+
+}  // namespace
+
+Reader::Reader(std::string path)
+    : path_(std::move(path)),
+      source_(path_),
+      catalog_(source_),
+      unopened_(source_.lanes().begin()) {
+  open_lanes();
+}
+
+/// Missing calls keep their numbers, so that the last call's is the count of all.
+void Reader::count_missing(LaneReader& lane) {
+  seq_ += lane.passed_over;
+  missing_ += std::exchange(lane.passed_over, 0);
+}
+
+void Reader::open_lanes() {
+  for (; unopened_ != source_.lanes().end() && waiting_.size() < most_open_lanes; ++unopened_) {
+    auto lane = std::make_unique<LaneReader>(source_, catalog_, unopened_->second);
+    const bool has_any = lane->advance();
+    count_missing(*lane);
+    if (!has_any) continue;
+    waiting_.push_back(std::move(lane));
+    std::ranges::push_heap(waiting_, is_later);
+  }
+}
+
+void Reader::move_on() {
+  if (current_ != nullptr) {
+    const bool has_more = current_->advance();
+    count_missing(*current_);
+    if (has_more && (waiting_.empty() || !is_later(current_, waiting_.front()))) return;
+    if (has_more) {
+      waiting_.push_back(std::move(current_));
+      std::ranges::push_heap(waiting_, is_later);
+    }
+    current_.reset();
+    open_lanes();
+  }
+  if (waiting_.empty()) return;
+  std::ranges::pop_heap(waiting_, is_later);
+  current_ = std::move(waiting_.back());
+  waiting_.pop_back();
+}
+
+const RecordedCall* Reader::next() {
+  for (move_on(); current_ != nullptr; move_on()) {
+    if (const std::optional<Mark>& mark = current_->mark) {
+      mark_ = mark->label.empty() ? nullptr : std::make_shared<const std::string>(mark->label);
+      if (on_mark) on_mark(*mark);
+      continue;
+    }
+    RecordedCall& call = current_->call;
+    call.seq = ++seq_;
+    if (call.mark != mark_) call.mark = mark_;
+    return &call;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> Reader::problems() const {
+  std::vector<std::string> all = source_.problems();
+  if (missing_ != dropped_calls())
+    all.push_back(format("at least {} calls cannot be read", missing_));
+  return all;
+}
+
+}  // namespace shim::trace

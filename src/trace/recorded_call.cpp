@@ -1,0 +1,27 @@
+#include "trace/recorded_call.hpp"
+
+namespace shim::trace {
+
+Call RecordedCall::with_host_values() const {
+  Call local = call;
+  for_each_position(call.shape->host_inputs, [&](std::size_t at) {
+    const Param& param = call.shape->all[at];
+    const bool is_scalar = param.kind == Kind::scalar;
+    if (param.width == Width::element || (is_scalar && !sides().on_host(param.role))) return;
+    local.args[at] = 0;
+    if (!inputs.has(at)) return;
+    const std::string_view bytes = inputs.at(at);
+    const auto size = static_cast<Word>(bytes.size());
+    const Word each = is_scalar ? size_of(call.type_of(param.role)) * param.scalar_count()
+                                : bytes_of(param.width);
+    const Word count = param.passing == Passing::array ? call[Role::group_count] : 1;
+    // Only the padding after a text can end it.
+    const bool is_whole = param.kind == Kind::text
+                              ? size % sizeof(Word) != 0 && bytes.data()[size] == '\0'
+                              : each > 0 && count <= size / each;
+    if (is_whole) local.args[at] = to_word(bytes.data());
+  });
+  return local;
+}
+
+}  // namespace shim::trace

@@ -1,0 +1,133 @@
+// The records that are lists of fields. A later release may add fields at the end of one.
+#pragma once
+
+#include <vector>
+
+#include "api/routine.hpp"
+#include "trace/coding.hpp"
+
+namespace shim::trace {
+
+// In a lane, about the call before them
+
+struct Outcome {
+  static constexpr Tag tag = Tag::outcome;
+
+  std::int64_t duration = 0;
+  Status status = Status::success;
+  Word returned = 0;
+  std::string outputs;  // the words of its HostValues
+
+  void fields(auto& visit) { visit(duration, status, returned, outputs); }
+};
+
+struct FindingNote {
+  static constexpr Tag tag = Tag::finding;
+
+  std::string severity, rule, argument, message, hint;
+
+  void fields(auto& visit) { visit(severity, rule, argument, message, hint); }
+};
+
+/// The memory behind one pointer of a call that drew a finding.
+struct Placement {
+  static constexpr Tag tag = Tag::placement;
+
+  std::uint8_t position = 0;          // of the parameter; see bias_position
+  std::int32_t space = 0;             // a shim::Space
+  std::uint64_t begin = 0, size = 0;  // of its allocation
+  bool readable = false;              // by the CPU
+
+  void fields(auto& visit) { visit(position, space, begin, size, readable); }
+};
+
+/// cublasLtMatmul's bias is an operand, but no parameter.
+inline constexpr std::uint8_t bias_position = 29;
+
+// In a lane, by itself
+
+struct Mark {
+  static constexpr Tag tag = Tag::mark;
+
+  std::int64_t time = 0;
+  std::uint32_t thread = 0;
+  std::string label;
+
+  void fields(auto& visit) { visit(time, thread, label); }
+};
+
+// In the catalog
+
+struct Property {
+  static constexpr Tag tag = Tag::property;
+
+  std::string name, value;
+
+  void fields(auto& visit) { visit(name, value); }
+};
+
+struct ParameterEntry {
+  std::string name;
+  Kind kind = Kind::integer;
+  Width width = Width::int32;
+  Passing passing = Passing::direct;
+  Enumeration enumeration = Enumeration::none;
+};
+
+struct RoutineEntry {
+  static constexpr Tag tag = Tag::routine;
+
+  std::uint16_t number = 0;
+  std::string name;
+  Returns returns = Returns::status;
+  std::uint8_t count = 0;
+  std::array<ParameterEntry, max_params> parameters{};
+
+  void fields(auto& visit) {
+    visit(number, name, returns, count);
+    for (std::size_t at = 0; at < std::min<std::size_t>(count, max_params); ++at) {
+      ParameterEntry& each = parameters[at];
+      visit(each.name, each.kind, each.width, each.passing, each.enumeration);
+    }
+  }
+};
+
+struct EnumeratorEntry {
+  static constexpr Tag tag = Tag::enumerator;
+
+  Enumeration enumeration = Enumeration::none;
+  Word value = 0;
+  std::string name;
+
+  void fields(auto& visit) { visit(enumeration, value, name); }
+};
+
+/// A place that calls cuBLAS. Its source line is the reader's to find.
+struct Site {
+  static constexpr Tag tag = Tag::site;
+
+  Word caller = 0;
+  std::string module;
+  std::uint64_t offset = 0;                       // in the module, as addr2line wants it
+  std::string function;                           // if the module exports it
+  std::int64_t module_size = 0, module_time = 0;  // to tell whether a file is still that module
+
+  void fields(auto& visit) { visit(caller, module, offset, function, module_size, module_time); }
+};
+
+template <class Record>
+std::string encoded(Record record) {
+  Encoder encoder;
+  record.fields(encoder);
+  return std::move(encoder.bytes);
+}
+
+/// False if the bytes end too soon.
+template <class Record>
+bool decode(std::string_view bytes, Record& into) {
+  Decoder decoder(bytes);
+  into.fields(decoder);
+  return !decoder.failed();
+}
+
+}  // namespace shim::trace

@@ -1,0 +1,156 @@
+#include "trace/source.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace shim::trace {
+namespace {
+
+constexpr std::size_t most_problems = 20;
+constexpr std::uint64_t most_blocks = std::uint64_t{1} << 22U;
+
+bool parse_header(std::string_view bytes, std::uint64_t offset, BlockHeader& header) {
+  if (bytes.size() < sizeof header) return false;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  const bool holds_records = header.kind == BlockKind::calls || header.kind == BlockKind::catalog;
+  return header.magic == BlockHeader::block_magic && header.check == header.check_at(offset) &&
+         header.size >= sizeof header &&
+         header.size <= (holds_records ? largest_block : std::uint64_t{1} << 56U);
+}
+
+}  // namespace
+
+Source::Source(const std::string& path) : descriptor_(open_file(path, O_RDONLY | O_NONBLOCK)) {
+  if (descriptor_ < 0)
+    throw Unreadable(format("cannot open {}: {}", printable(path), error_text(errno)));
+  try {
+    check_header(printable(path));
+  } catch (const Unreadable&) {
+    close(descriptor_);
+    throw;
+  }
+  find_blocks();
+  if (size_ < header_.end)
+    note(format("it is truncated: its last {} of {} bytes are missing", header_.end - size_,
+                header_.end));
+  if (header_.lost_calls != 0)
+    note(format("{} calls were lost for want of room while it was written", header_.lost_calls));
+}
+
+Source::~Source() { close(descriptor_); }
+
+void Source::check_header(const std::string& path) {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode))
+    throw Unreadable(format("{} is not a regular file, which a trace must be", path));
+  size_ = static_cast<std::uint64_t>(status.st_size);
+  std::string bytes;
+  read(0, sizeof header_, bytes);
+  if (bytes.empty()) throw Unreadable(format("{} is empty, and so not a trace", path));
+  if (!bytes.starts_with(bytes_in(file_magic).substr(0, bytes.size())))
+    throw Unreadable(format("{} is not a trace. `cublas-shim run --trace FILE` makes one.", path));
+  if (bytes.size() < sizeof header_)
+    throw Unreadable(format("{} is truncated inside its header, and holds no call", path));
+  std::memcpy(&header_, bytes.data(), sizeof header_);
+  if (header_.version != format_version) {
+    throw Unreadable(
+        format("{} has format version {}, and this cublas-shim reads only version {}. A newer "
+               "release may open it.",
+               path, header_.version, format_version));
+  }
+}
+
+void Source::read(std::uint64_t offset, std::uint64_t size, std::string& into) const {
+  into.resize(offset < size_ ? std::min(size, size_ - offset) : 0);
+  std::size_t done = 0;
+  while (done < into.size()) {
+    const ssize_t got =
+        pread(descriptor_, &into[done], into.size() - done, static_cast<off_t>(offset + done));
+    if (got > 0) {
+      done += static_cast<std::size_t>(got);
+    } else if (got == 0 || errno != EINTR) {
+      break;
+    }
+  }
+  into.resize(done);
+}
+
+/// Zeros between blocks are room that a thread took just before the process died.
+std::uint64_t Source::next_block_from(std::uint64_t offset, BlockHeader& header) {
+  const std::uint64_t first = offset;
+  std::uint64_t filled = 0;  // bytes that are not zero
+  std::string window;
+  for (std::uint64_t span = sizeof header; offset < size_;
+       span = std::min(span * 8, largest_block)) {
+    read(offset, span, window);
+    if (window.size() < sizeof header) offset = size_;
+    std::string_view rest = window;
+    for (; rest.size() >= sizeof header && !parse_header(rest, offset, header);
+         offset += sizeof header) {
+      filled += sizeof header - std::ranges::count(rest.substr(0, sizeof header), '\0');
+      rest.remove_prefix(sizeof header);
+    }
+    if (rest.size() >= sizeof header) break;
+  }
+  // A header that was being written, or the old calls in a block that was being reused, are no
+  // loss.
+  const bool may_be_reused =
+      (header_.flags & (FileHeader::limited | FileHeader::exited)) == FileHeader::limited;
+  if (filled > sizeof header && !may_be_reused)
+    note(format("bytes {} to {} are damaged, and what they held is left out", first, offset));
+  return offset;
+}
+
+void Source::find_blocks() {
+  BlockHeader block;
+  for (std::uint64_t offset = sizeof header_; (offset = next_block_from(offset, block)) < size_;
+       offset += aligned(block.size)) {
+    if (block.kind != BlockKind::calls && block.kind != BlockKind::catalog) continue;
+    if (++blocks_ > most_blocks) {
+      note(format("it has more than {} blocks, and the rest are left out", most_blocks));
+      break;
+    }
+    (block.kind == BlockKind::calls ? lanes_[block.lane] : catalog_)
+        .push_back({offset, block.index});
+  }
+  for (auto& [lane, blocks] : lanes_) std::ranges::sort(blocks, {}, &BlockPlace::index);
+}
+
+bool Source::load(const BlockPlace& place, BlockHeader& header, std::string& records) {
+  ++blocks_loaded_;
+  read(place.offset, sizeof header, records);
+  // A process that is still running may have reused it.
+  if (!parse_header(records, place.offset, header) || header.kind == BlockKind::data ||
+      header.index != place.index || header.size > largest_block)
+    return false;
+  read(place.offset + sizeof header, header.size - sizeof header, records);
+  if (header.sealed_size != 0 && records.size() == header.size - sizeof header &&
+      checksum(std::string_view(records).substr(0, header.sealed_size)) != header.seal) {
+    note(format("the block at byte {} is damaged, so what is shown from it may be wrong",
+                place.offset));
+  }
+  return true;
+}
+
+double Source::progress() const {
+  return static_cast<double>(blocks_loaded_) /
+         static_cast<double>(std::max<std::uint64_t>(blocks_, 1));
+}
+
+void Source::note(std::string problem) {
+  if (problems_.size() < most_problems) {
+    problems_.push_back(std::move(problem));
+  } else if (problems_.size() == most_problems) {
+    problems_.emplace_back("there are more problems");
+  }
+}
+
+}  // namespace shim::trace

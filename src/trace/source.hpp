@@ -1,0 +1,62 @@
+// A trace file while it is read: its header, its blocks, and what is wrong with them.
+#pragma once
+
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "trace/format.hpp"
+
+namespace shim::trace {
+
+/// A file that is no trace, or none that this release can read.
+struct Unreadable : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+class Source {
+ public:
+  struct BlockPlace {
+    std::uint64_t offset;
+    std::uint32_t index;
+  };
+  /// In the order that they were written.
+  using Blocks = std::vector<BlockPlace>;
+
+  explicit Source(const std::string& path);
+  ~Source();
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  [[nodiscard]] const FileHeader& header() const { return header_; }
+  [[nodiscard]] const Blocks& catalog_blocks() const { return catalog_; }
+  [[nodiscard]] const std::map<std::uint32_t, Blocks>& lanes() const { return lanes_; }
+
+  /// Loads a block's records, or as many as are there. False if it is gone.
+  bool load(const BlockPlace& place, BlockHeader& header, std::string& records);
+
+  /// Fewer where the file ends.
+  void read(std::uint64_t offset, std::uint64_t size, std::string& into) const;
+
+  /// The share of the blocks that have been loaded.
+  [[nodiscard]] double progress() const;
+
+  void note(std::string problem);
+  [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
+
+ private:
+  void check_header(const std::string& path);
+  void find_blocks();
+  std::uint64_t next_block_from(std::uint64_t offset, BlockHeader& header);
+
+  int descriptor_;
+  std::uint64_t size_ = 0;
+  FileHeader header_;
+  Blocks catalog_;
+  std::map<std::uint32_t, Blocks> lanes_;
+  std::uint64_t blocks_ = 0, blocks_loaded_ = 0;
+  std::vector<std::string> problems_;
+};
+
+}  // namespace shim::trace
