@@ -18,7 +18,7 @@ set_source_files_properties(base/libc_dlsym.cpp shim/dlsym_hook.cpp
 set_source_files_properties(shim/exports.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:Clang>:-Wno-return-type-c-linkage>")
 
-file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
+file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 add_executable(cublas-shim ${tool_sources})
 target_link_libraries(cublas-shim PRIVATE shim_check shim_backend shim_trace)
 target_compile_definitions(cublas-shim PRIVATE CUBLAS_SHIM_BIN_TO_LIB="../lib")

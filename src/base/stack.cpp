@@ -3,7 +3,9 @@
 #include <backtrace.h>
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include <array>
@@ -82,12 +84,8 @@ struct Lines {
   const char* symbol = nullptr;
 };
 
-/// libbacktrace reads debug information inside dl_iterate_phdr, whose lock a child that is forked
-/// meanwhile could never take. Unlike dladdr's, that lock is not held while constructors run.
-Lines look_up(std::uintptr_t instruction) {
-  const ColdLock lock;
+Lines lines_in(backtrace_state* state, std::uintptr_t instruction) {
   Lines lines;
-  backtrace_state* state = symbol_state();
   if (state == nullptr) return lines;
   const auto keep_line = [](void* data, std::uintptr_t /*pc*/, const char* file, int number,
                             const char* function) {
@@ -102,6 +100,41 @@ Lines look_up(std::uintptr_t instruction) {
   backtrace_pcinfo(state, instruction, keep_line, ignore_error, &lines);
   backtrace_syminfo(state, instruction, keep_symbol, ignore_error, &lines);
   return lines;
+}
+
+/// libbacktrace reads debug information inside dl_iterate_phdr, whose lock a child that is forked
+/// meanwhile could never take. Unlike dladdr's, that lock is not held while constructors run.
+Lines look_up(std::uintptr_t instruction) {
+  const ColdLock lock;
+  return lines_in(symbol_state(), instruction);
+}
+
+std::vector<Frame> frames_of(Frame frame, const Lines& lines) {
+  if (lines.symbol != nullptr) frame.function = readable_name(lines.symbol);
+  std::vector<Frame> frames(std::max<std::size_t>(lines.count, 1), frame);
+  for (std::size_t i = 0; i < lines.count; ++i) {
+    if (lines.found[i].function != nullptr)
+      frames[i].function = readable_name(lines.found[i].function);
+    frames[i].file = lines.found[i].file;
+    frames[i].line = lines.found[i].number;
+  }
+  return frames;
+}
+
+/// libbacktrace takes the file for this program. So it puts one that can be anywhere in memory
+/// where this program is.
+std::uintptr_t assumed_bias(const std::string& path) {
+  ElfW(Ehdr) header{};
+  const int descriptor = open_file(path, O_RDONLY);
+  const bool is_movable = read(descriptor, &header, sizeof header) > 0 && header.e_type == ET_DYN;
+  close(descriptor);
+  std::uintptr_t bias = 0;
+  const auto keep_first = [](dl_phdr_info* program, std::size_t /*size*/, void* into) {
+    *static_cast<std::uintptr_t*>(into) = program->dlpi_addr;
+    return 1;
+  };
+  if (is_movable) dl_iterate_phdr(keep_first, &bias);
+  return bias;
 }
 
 struct Walk {
@@ -132,17 +165,8 @@ Frame module_frame_at(const void* return_address) {
 
 std::vector<Frame> frames_at(const void* return_address) {
   const char* instruction = call_before(return_address);
-  Frame frame = place_in_module(instruction);
-  const Lines lines = look_up(reinterpret_cast<std::uintptr_t>(instruction));
-  if (lines.symbol != nullptr) frame.function = readable_name(lines.symbol);
-  std::vector<Frame> frames(std::max<std::size_t>(lines.count, 1), frame);
-  for (std::size_t i = 0; i < lines.count; ++i) {
-    if (lines.found[i].function != nullptr)
-      frames[i].function = readable_name(lines.found[i].function);
-    frames[i].file = lines.found[i].file;
-    frames[i].line = lines.found[i].number;
-  }
-  return frames;
+  return frames_of(place_in_module(instruction),
+                   look_up(reinterpret_cast<std::uintptr_t>(instruction)));
 }
 
 std::vector<Frame> stack_from(const void* return_address) {
@@ -158,6 +182,15 @@ std::vector<Frame> stack_from(const void* return_address) {
     }
   }
   return stack;
+}
+
+ModuleFile::ModuleFile(std::string path)
+    : path_(std::move(path)),
+      state_(backtrace_create_state(path_.c_str(), 0, ignore_error, nullptr)),
+      bias_(assumed_bias(path_)) {}
+
+Frame ModuleFile::frame_at(std::uintptr_t offset) const {
+  return frames_of({"", "", 0, path_, offset}, lines_in(state_, bias_ + offset)).front();
 }
 
 }  // namespace shim

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+struct backtrace_state;
+
 namespace shim {
 
 struct Frame {
@@ -26,5 +28,20 @@ std::vector<Frame> frames_at(const void* return_address);
 
 /// The calling thread's stack, from the frame that holds `return_address` out to main.
 std::vector<Frame> stack_from(const void* return_address);
+
+/// The source lines of a module that is not loaded. A malformed file can crash or hang it, so it
+/// is for a process that can be spared.
+class ModuleFile {
+ public:
+  explicit ModuleFile(std::string path);
+
+  /// The innermost frame there.
+  [[nodiscard]] Frame frame_at(std::uintptr_t offset) const;
+
+ private:
+  std::string path_;
+  backtrace_state* state_;
+  std::uintptr_t bias_;
+};
 
 }  // namespace shim

@@ -3,6 +3,7 @@
 
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
+#include "tool/output.hpp"
 #include "tool/verbs.hpp"
 
 namespace shim::tool {
@@ -97,6 +98,8 @@ int run_command(std::span<char*> words) {
 int main(int argc, char** argv) {
   try {
     return shim::tool::run_command({argv, static_cast<std::size_t>(argc)});
+  } catch (const shim::tool::PipeClosed&) {
+    return 0;
   } catch (const shim::tool::Failure& failure) {
     shim::say(failure.what());
     return failure.exit_status;

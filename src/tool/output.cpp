@@ -1,0 +1,55 @@
+#include "tool/output.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "tool/progress.hpp"
+#include "tool/verbs.hpp"
+#include "trace/format.hpp"
+
+namespace shim::tool {
+namespace {
+
+bool is_trace(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  std::array<char, trace::file_magic.size()> first{};
+  std::ifstream(path, std::ios::binary).read(first.data(), first.size());
+  return first == trace::file_magic;
+}
+
+}  // namespace
+
+Output::Output(const std::string& path) {
+  if (!path.empty() && path != "-") {
+    name_ = printable(path);
+    if (is_trace(path)) throw Failure(format("{} is a trace, so it is not overwritten", name_));
+    descriptor_ = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+    if (descriptor_ < 0) throw Failure(format("cannot write {}: {}", name_, error_text(errno)));
+  }
+  struct stat status {};
+  const bool is_terminal = isatty(descriptor_) != 0;
+  may_reach_screen_ = is_terminal || (fstat(descriptor_, &status) == 0 && S_ISFIFO(status.st_mode));
+  if (is_terminal) batch_ = 1;
+}
+
+Output::~Output() {
+  if (descriptor_ != STDOUT_FILENO) close(descriptor_);
+}
+
+void Output::flush() {
+  if (may_reach_screen_) hide_progress();
+  const int error = write_fully(descriptor_, text);
+  if (may_reach_screen_) hide_progress();  // waiting for a pager is no long work
+  text.clear();
+  if (error == EPIPE) throw PipeClosed();
+  if (error != 0) throw Failure(format("cannot write {}: {}", name_, error_text(error)));
+}
+
+}  // namespace shim::tool

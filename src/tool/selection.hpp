@@ -1,0 +1,50 @@
+// Which of a trace's calls the user wants.
+#pragma once
+
+#include <unordered_map>
+
+#include "tool/verbs.hpp"
+#include "trace/recorded_call.hpp"
+
+namespace shim::tool {
+
+/// Both ends belong to it.
+struct Range {
+  std::uint64_t first = 0, last = UINT64_MAX;
+
+  [[nodiscard]] bool holds(std::uint64_t number) const { return first <= number && number <= last; }
+};
+
+// These throw a Failure that names the option.
+
+/// `10-20`, `10-` or `7`, counting from 1. Everything, if the option was not given.
+Range range_option(const Arguments& arguments, const std::string& option);
+std::optional<std::uint64_t> count_option(const Arguments& arguments, const std::string& option);
+
+/// What --call, --thread, --filter and --failed choose. It remembers routines, so copy a fresh one
+/// for each trace.
+class Selection {
+ public:
+  /// Those four, after the traces and before a verb's own.
+  static std::vector<Parameter> parameters(std::initializer_list<Parameter> more);
+
+  explicit Selection(const Arguments& arguments);
+
+  [[nodiscard]] bool takes_all() const { return takes_all_; }
+  bool takes(const trace::RecordedCall& call) { return takes_all_ || passes(call); }
+
+  /// Whether no later call can be chosen.
+  [[nodiscard]] bool ends_before(const trace::RecordedCall& call) const {
+    return call.seq > calls_.last;
+  }
+
+ private:
+  bool passes(const trace::RecordedCall& call);
+
+  Range calls_, threads_;
+  std::string globs_;
+  bool only_failed_, takes_all_;
+  std::unordered_map<const Routine*, bool> routines_;
+};
+
+}  // namespace shim::tool
