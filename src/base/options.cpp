@@ -17,6 +17,8 @@ namespace {
 
 constexpr std::string_view variable_prefix = "CUBLAS_SHIM_";
 
+constexpr std::string_view off_and_on = "0|1|off|on|false|true|no|yes";
+
 /// Finds a value among choices, or else says what is wrong.
 std::string choose(std::string_view value, std::string_view choices, std::size_t& index) {
   const std::vector<std::string> names = split(choices, '|');
@@ -32,6 +34,8 @@ std::string store(const Option& option, std::string_view value, Options& into) {
   if constexpr (std::is_same_v<Type, std::string>) {
     into.*Field = value;
     return {};
+  } else if constexpr (std::is_same_v<Type, Range>) {
+    return parse_range(value, into.*Field);
   } else if constexpr (std::is_same_v<Type, std::uint64_t>) {
     return parse_size(value, into.*Field);
   } else if constexpr (std::is_same_v<Type, std::uint8_t>) {
@@ -45,11 +49,18 @@ std::string store(const Option& option, std::string_view value, Options& into) {
   } else {
     constexpr bool is_flag = std::is_same_v<Type, bool>;
     std::size_t index = 0;
-    std::string problem =
-        choose(trimmed(value), is_flag ? "0|1|off|on|false|true|no|yes" : option.values, index);
+    std::string problem = choose(trimmed(value), is_flag ? off_and_on : option.values, index);
     if (problem.empty()) into.*Field = static_cast<Type>(is_flag ? index % 2 : index);
     return problem;
   }
+}
+
+/// A switch with a third position.
+std::string store_capture(const Option& /*option*/, std::string_view value, Options& into) {
+  std::size_t index = 0;
+  std::string problem = choose(trimmed(value), format("hash|data|{}", off_and_on), index);
+  if (problem.empty()) into.capture = index == 0 ? CaptureChoice::hash : CaptureChoice(index % 2);
+  return problem;
 }
 
 using enum OptionKind;
@@ -88,6 +99,14 @@ constexpr std::array table{
     Option{"gpu-time", flag, "", "Add each call's time on the GPU to the trace",
            store<&Options::gpu_time>},
     Option{"nvtx", flag, "", "Give each call an NVTX range, for Nsight", store<&Options::nvtx>},
+    Option{"capture", flag, "",
+           "Add the operands' data to the trace, or with =hash their checksums", store_capture},
+    Option{"capture-filter", text, "GLOBS", "Capture only these routines",
+           store<&Options::capture_filter>},
+    Option{"capture-calls", text, "RANGE", "Capture only these calls, as in 100-200",
+           store<&Options::capture_calls>},
+    Option{"capture-limit", text, "SIZE", "Stop the capture at this much data; the default is 4G",
+           store<&Options::capture_limit>},
 };
 
 void read_variable(std::string_view name, std::string_view value, Options& into) {

@@ -6,10 +6,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/range.hpp"
+
 namespace shim {
 
 // Each of these enums lists its values in the order of the option's choices.
 enum class BackendChoice : std::uint8_t { cublas, host };
+enum class CaptureChoice : std::uint8_t { off, data, hash };
 enum class CheckLevel : std::uint8_t { off, args, memory, deep };
 enum class OnError : std::uint8_t { automatic, refuse, forward, abort };
 enum class PointerModeChoice : std::uint8_t { program, automatic };
@@ -31,6 +34,10 @@ struct Options {
   bool trace_paused = false;
   bool gpu_time = false;
   bool nvtx = false;
+  CaptureChoice capture = CaptureChoice::off;
+  std::string capture_filter;
+  Range capture_calls;
+  std::uint64_t capture_limit = std::uint64_t{4} << 30U;
 
   [[nodiscard]] bool records() const { return logs() || !trace.empty() || nvtx; }
   [[nodiscard]] bool logs() const { return log || !log_file.empty(); }

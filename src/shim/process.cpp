@@ -18,9 +18,11 @@ void warn_of_idle_globs(const std::string& filter) {
 
 void warn_of_idle_options(const Options& options) {
   if (options.trace.empty()) {
-    for (const auto& [is_set, name] : {std::pair{options.gpu_time, "gpu-time"},
-                                       std::pair{options.trace_limit != 0, "trace-limit"},
-                                       std::pair{options.trace_paused, "trace-paused"}}) {
+    for (const auto& [is_set, name] :
+         {std::pair{options.gpu_time, "gpu-time"},
+          std::pair{options.trace_limit != 0, "trace-limit"},
+          std::pair{options.trace_paused, "trace-paused"},
+          std::pair{options.capture != CaptureChoice::off, "capture"}}) {
       if (is_set) say(format("--{} does nothing without --trace FILE", name));
     }
   } else if (options.gpu_time && options.backend == BackendChoice::host) {
@@ -43,6 +45,7 @@ Router& router() {
 Process::Process() : own_code(shim::own_code()) {
   report_to_run(RunEvent::first_call);
   warn_of_idle_globs(options.filter);
+  warn_of_idle_globs(options.capture_filter);
   warn_of_idle_options(options);
   if (options.backend == BackendChoice::host) explain_wrong_runtime();
   if (options.check != CheckLevel::off) checker.emplace(options);

@@ -60,10 +60,16 @@ void add_placements(trace::Lane& lane, const Inspection& inspection) {
   if (call.lt != nullptr) add(trace::bias_position, call.lt->bias);
 }
 
+void add_contents(Tracer::Track& track) {
+  for (const trace::Contents& contents : track.shot.notes) track.lane.add(contents);
+  track.shot.notes.clear();
+}
+
 }  // namespace
 
 Tracer::Tracer()
     : file_(options_.trace, job != 0 ? job : trace::current_job(), options_.trace_limit) {
+  if (options_.capture != CaptureChoice::off) capture_.emplace(options_, file_);
   if (job != 0) return;
   job = file_.job();
   pthread_key_create(&thread_end, release);
@@ -128,6 +134,20 @@ bool Tracer::start_timer(Track& track, const Inspection& inspection,
   return track.timer.start(*api, inspection.device->context(), inspection.stream());
 }
 
+bool Tracer::capture_inputs(Track& track, const Inspection& inspection,
+                            trace::Circumstances& circumstances) {
+  if (!capture_->wants(*inspection.call.routine)) return false;
+  if (inspection.is_capturing()) {
+    circumstances.flags |= trace::Circumstances::in_graph;
+    return false;
+  }
+  guarded([&] {
+    if (capture_->before(inspection, track.shot))
+      circumstances.flags |= trace::Circumstances::has_all_inputs;
+  });
+  return true;
+}
+
 void Tracer::begin(Flight& flight, const Inspection& inspection, Backend& backend,
                    const HostValues& inputs, bool refused) {
   const Call& call = inspection.call;
@@ -137,6 +157,7 @@ void Tracer::begin(Flight& flight, const Inspection& inspection, Backend& backen
     surroundings_.note_library(backend, *call.routine);
   if (inspection.device != nullptr)
     surroundings_.note_gpu(*inspection.device, circumstances.device);
+  if (capture_) flight.is_captured = capture_inputs(track, inspection, circumstances);
   if (options_.gpu_time && !file_.has_failed())
     flight.is_timed = start_timer(track, inspection, circumstances);
 
@@ -145,6 +166,7 @@ void Tracer::begin(Flight& flight, const Inspection& inspection, Backend& backen
     return file_.lose_call();
   flight.track = &track;
   track.in_call = true;
+  if (flight.is_captured) add_contents(track);
   if (!inspection.findings.empty()) add_findings(flight, inspection);
 }
 
@@ -154,6 +176,10 @@ void Tracer::end(Flight& flight, const Inspection& inspection, const HostValues&
   track.in_call = false;
   track.lane.end_call(inspection.call, outputs, time);
   if (flight.is_timed) track.timer.deliver_to(track.lane.add_gpu_time(), flight.start);
+  if (flight.is_captured) {
+    capture_->after(inspection, track.shot);
+    add_contents(track);
+  }
   // cublasDestroy waits for the GPU, and the context may not be there much longer.
   if (inspection.call.family() == Family::destroy) collect_gpu_times();
 }

@@ -5,6 +5,7 @@
 #include "base/options.hpp"
 #include "base/quick_clock.hpp"
 #include "check/inspection.hpp"
+#include "shim/capture.hpp"
 #include "shim/gpu_timer.hpp"
 #include "shim/surroundings.hpp"
 
@@ -21,6 +22,7 @@ class Tracer {
     Track* inner = nullptr;  // for calls that a callback makes during this one's
     trace::Lane lane;
     GpuTimer timer;
+    Capture::Shot shot;
   };
 
   /// A call whose beginning is in the trace.
@@ -28,7 +30,7 @@ class Tracer {
     Track* track = nullptr;  // null if it is not
     std::int64_t start = 0;
     std::size_t findings = 0;  // that are in the trace
-    bool is_timed = false;
+    bool is_timed = false, is_captured = false;
   };
 
   /// The file is made on first use. A forked child starts with none.
@@ -71,6 +73,8 @@ class Tracer {
   static void release(void* track);
   static void start_afresh_in_child();
   bool start_timer(Track& track, const Inspection& inspection, trace::Circumstances& circumstances);
+  bool capture_inputs(Track& track, const Inspection& inspection,
+                      trace::Circumstances& circumstances);
   void collect_gpu_times();
 
   static inline constinit Lazy<Tracer> instance_;
@@ -80,6 +84,7 @@ class Tracer {
   trace::File file_;
   trace::CatalogWriter catalog_{file_};
   Surroundings surroundings_{catalog_};
+  std::optional<Capture> capture_;
   std::atomic<Device*> timed_device_ = nullptr;
   // Under the ColdLock
   std::deque<Track> tracks_;

@@ -102,7 +102,8 @@ File::Extent File::find_room(BlockKind kind, std::uint64_t needed, std::uint64_t
   if (limit_ != 0) wanted = std::min(wanted, std::max<std::uint64_t>(limit_ / least_blocks, 4096));
   const std::uint64_t size = aligned(std::max(needed, wanted));
   // One block's worth is left for the catalog to grow into.
-  if (is_limited && end_ + size + std::min(largest_block, limit_ / least_blocks) > limit_) {
+  if (is_limited &&
+      end_ + size + std::min(largest_block, limit_ / least_blocks) > limit_ + data_bytes_) {
     const ColdLock lock;
     const auto oldest = std::ranges::find_if(
         reusable_, [needed](const Extent& each) { return each.size >= needed; });
@@ -144,6 +145,7 @@ void File::retire(Block& block) {
 std::uint64_t File::store(std::string_view data) {
   if (failed_) return 0;
   BlockHeader header{.kind = BlockKind::data, .size = sizeof header + data.size()};
+  data_bytes_ += aligned(header.size);
   const std::uint64_t offset = end_.fetch_add(aligned(header.size));
   header.check = header.check_at(offset);
   if (!write_at(offset, bytes_in(header)) || !write_at(offset + sizeof header, data)) return 0;

@@ -84,6 +84,7 @@ class File {
   std::uint64_t job_, limit_;
   FileHeader* header_ = nullptr;  // mapped
   std::atomic<std::uint64_t> end_ = sizeof(FileHeader);
+  std::atomic<std::uint64_t> data_bytes_ = 0;  // which the limit leaves out
   std::atomic<std::uint64_t> lost_calls_ = 0;
   std::atomic<bool> failed_ = false;
   // Under the ColdLock, which is taken twice for each block and not for a call.

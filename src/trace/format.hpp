@@ -83,7 +83,7 @@ inline constexpr std::size_t longest_text = 16'384;
 
 /// A call's first words. Its arguments follow, and then its HostValues.
 struct Circumstances {
-  static constexpr std::int64_t refused = 1, in_graph = 2;
+  static constexpr std::int64_t refused = 1, in_graph = 2, has_all_inputs = 4;
 
   std::int64_t word_count = 0;
   std::int64_t routine = 0;  // a number that the catalog explains

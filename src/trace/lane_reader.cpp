@@ -117,6 +117,7 @@ bool LaneReader::unpack(std::span<const Word> words) {
   call.gpu_time.reset();
   call.findings.clear();
   call.placements.clear();
+  call.contents.clear();
   return true;
 }
 
@@ -140,6 +141,7 @@ bool LaneReader::read_note(Tag tag, std::string_view payload) {
     }
     case Tag::finding: return add_note(payload, call.findings, most_findings);
     case Tag::placement: return add_note(payload, call.placements, max_params + 1);
+    case Tag::contents: return add_note(payload, call.contents, most_words);
     default: return true;
   }
 }

@@ -75,6 +75,14 @@ const RecordedCall* Reader::next() {
   return nullptr;
 }
 
+bool Reader::load(const Blob& blob, std::string& into) {
+  if (blob.offset == 0) return false;
+  source_.read(blob.offset, blob.size, into);
+  if (into.size() == blob.size && digest_of(into) == blob.digest) return true;
+  source_.note(format("the captured data at byte {} is damaged", blob.offset));
+  return false;
+}
+
 std::vector<std::string> Reader::problems() const {
   std::vector<std::string> all = source_.problems();
   if (missing_ != dropped_calls())

@@ -36,6 +36,10 @@ class Reader {
   /// What could not be read so far, each as a clause such as "it is truncated: ...".
   [[nodiscard]] std::vector<std::string> problems() const;
 
+  /// Loads captured bytes. False if they were not kept, or are damaged, which problems() then
+  /// tells.
+  bool load(const Blob& blob, std::string& into);
+
   /// From 0 to 1.
   [[nodiscard]] double progress() const { return source_.progress(); }
 

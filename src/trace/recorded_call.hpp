@@ -28,6 +28,7 @@ struct RecordedCall {
   std::shared_ptr<const std::string> mark;  // the label of the last cublasShimMark, or null
   std::vector<FindingNote> findings;
   std::vector<Placement> placements;
+  std::vector<Contents> contents;
 
   [[nodiscard]] const Routine& called() const { return *call.routine; }
   [[nodiscard]] bool returned() const { return duration.has_value(); }
@@ -39,6 +40,11 @@ struct RecordedCall {
   /// Whether it went into a CUDA graph instead of running. Only GPU timing and capture ask.
   [[nodiscard]] bool in_graph() const {
     return (circumstances.flags & Circumstances::in_graph) != 0;
+  }
+
+  /// Whether a capture has the Contents of all that it reads.
+  [[nodiscard]] bool has_all_inputs() const {
+    return (circumstances.flags & Circumstances::has_all_inputs) != 0;
   }
 
   [[nodiscard]] ScalarSides sides() const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/routine.hpp"
+#include "data/numbers.hpp"
 #include "trace/coding.hpp"
 
 namespace shim::trace {
@@ -43,6 +44,40 @@ struct Placement {
 
 /// cublasLtMatmul's bias is an operand, but no parameter.
 inline constexpr std::uint8_t bias_position = 29;
+
+constexpr std::uint8_t position_of(const Shape& shape, Role role) {
+  return role == Role::bias ? bias_position : static_cast<std::uint8_t>(shape.position(role));
+}
+
+/// Bytes that a capture saw.
+struct Blob {
+  std::uint64_t size = 0;
+  Digest digest;
+  std::uint64_t offset = 0;  // in the file; 0 if they were not kept
+
+  void fields(auto& visit) { visit(size, digest.low, digest.high, offset); }
+};
+
+/// What a Parcel held.
+struct Contents {
+  static constexpr Tag tag = Tag::contents;
+
+  std::uint8_t position = 0;
+  std::int32_t group = -1;
+  bool is_after = false;  // the call
+  DataType type = DataType::none;
+  Blob elements;
+  Blob pointers;          // of a batch
+  Statistics statistics;  // only with --capture=hash
+
+  void fields(auto& visit) {
+    visit(position, group, is_after, type);
+    elements.fields(visit);
+    pointers.fields(visit);
+    visit(statistics.least, statistics.greatest, statistics.sum, statistics.norm,
+          statistics.non_finite);
+  }
+};
 
 // In a lane, by itself
 

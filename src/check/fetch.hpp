@@ -1,0 +1,20 @@
+// Copying a live call's memory to the host. It synchronises, so never use it during graph capture.
+#pragma once
+
+#include "check/inspection.hpp"
+#include "data/parcel.hpp"
+
+namespace shim {
+
+struct LiveParcels {
+  std::vector<Parcel> sound;  // whose memory exists, with their pointers filled in
+  bool are_all = false;  // not if an argument is illegal, or an operand is not where it must be
+};
+
+/// Before the call. It relies on no check having run.
+LiveParcels live_parcels(const Inspection& inspection);
+
+/// Once the stream's earlier work is done. `contents` has room for Parcel::size().
+bool fetch(const Inspection& inspection, const Parcel& sound, char* contents);
+
+}  // namespace shim

@@ -1,0 +1,121 @@
+#include "data/parcel.hpp"
+
+#include "api/groups.hpp"
+#include "api/lt_matmul.hpp"
+#include "api/violations.hpp"
+
+namespace shim {
+namespace {
+
+__extension__ using Wide = __int128;
+
+/// The elements of a rows x cols matrix that are more than `kept` diagonals below the main one.
+Wide corner(Wide rows, Wide cols, Wide kept) {
+  const auto triangle = [](Wide side) { return side > 0 ? side * (side + 1) / 2 : 0; };
+  return triangle(rows - 1 - kept) - triangle(rows - 1 - kept - cols);
+}
+
+Wide elements_in_batch(const Footprint& shape) {
+  const Wide count = Wide{shape.rows} * shape.cols - corner(shape.rows, shape.cols, shape.below) -
+                     corner(shape.cols, shape.rows, shape.above);
+  return std::max<Wide>(count, 0);
+}
+
+Operand without_repeats(Operand operand) {
+  Footprint& shape = operand.footprint;
+  if (!shape.indirect && shape.stride == 0) shape.batches = 1;
+  if (shape.storage == Storage::vector && shape.ld == 0) shape.cols = 1;
+  return operand;
+}
+
+std::int64_t scalar_length(const Call& call, const Param& param) {
+  if (call.lt == nullptr || !call.lt->scales_by_vector()) return param.scalar_count();
+  return param.role == Role::beta && call.lt->ignores_beta() ? 0 : call.lt->m();
+}
+
+void add_device_scalars(const Call& call, ScalarSides sides, std::vector<Parcel>& parcels) {
+  for_each_position(call.shape->scalars, [&](std::size_t at) {
+    const Param& param = call.shape->all[at];
+    const DataType type = call.type_of(param.role);
+    const Footprint shape{.role = param.role,
+                          .access = param.access,
+                          .storage = Storage::vector,
+                          .place = Place::device,
+                          .read_unless_zero = Role::none,
+                          .indirect = false,
+                          .optional = false,
+                          .rows = 1,
+                          .cols = scalar_length(call, param),
+                          .ld = 1,
+                          .below = Footprint::all,
+                          .above = Footprint::all,
+                          .batches = 1,
+                          .stride = 0};
+    const Word address = call.args[at];
+    if (sides.on_host(param.role) || address == 0 || size_of(type) == 0 || shape.empty()) return;
+    parcels.push_back(
+        {{shape, address, size_of(type), false, span_of(shape, address, size_of(type))},
+         type,
+         call.group});
+  });
+}
+
+}  // namespace
+
+std::uint64_t Parcel::size() const {
+  Wide bytes = elements_in_batch(operand.footprint);
+  for (const std::int64_t factor : {operand.footprint.batches, operand.element_size}) {
+    if (bytes > INT64_MAX) return UINT64_MAX;
+    bytes *= factor;
+  }
+  return bytes > INT64_MAX ? UINT64_MAX : static_cast<std::uint64_t>(bytes);
+}
+
+Word Parcel::batch_address(std::int64_t batch) const {
+  if (operand.footprint.indirect) return pointers.at(static_cast<std::size_t>(batch));
+  return static_cast<Word>(
+      static_cast<std::uint64_t>(operand.address) +
+      static_cast<std::uint64_t>(batch * operand.footprint.stride * operand.element_size));
+}
+
+Parcel::Position Parcel::position_of(std::int64_t index) const {
+  const Footprint& shape = operand.footprint;
+  const auto in_batch =
+      std::max<std::int64_t>(static_cast<std::int64_t>(elements_in_batch(shape)), 1);
+  Position position{index / in_batch, index % in_batch, 0};
+  for (; position.col < shape.cols - 1 && position.row >= shape.column(position.col).length;
+       ++position.col)
+    position.row -= shape.column(position.col).length;
+  position.row += shape.column(position.col).first_row;
+  return position;
+}
+
+std::optional<std::vector<Parcel>> parcels_of(const Call& call, ScalarSides sides,
+                                              const FactorReader& factor) {
+  std::vector<Parcel> parcels;
+  bool legal = Violations(call, Contract(call), false).empty();
+  if (!legal) return std::nullopt;
+  for_each_group(call, [&](const Call& problem) {
+    const Contract contract(problem);
+    legal = legal && Violations(problem, contract, false).empty();
+    if (!legal) return;
+    add_device_scalars(problem, sides, parcels);
+    const auto factor_of = [&](Role role) {
+      if (problem.lt != nullptr && role == Role::beta && problem.lt->ignores_beta())
+        return Factor::zero;
+      const bool is_vector =
+          problem.lt != nullptr && problem.lt->scales_by_vector() && !sides.on_host(role);
+      if (!problem.has(role) || is_vector) return Factor::other;
+      return problem.address(role) == nullptr ? Factor::zero : factor(problem, role);
+    };
+    for (const Operand& operand :
+         Operands(problem, contract, factor_of(Role::alpha), factor_of(Role::beta))) {
+      const DataType type =
+          transfers(call.family()) ? DataType::none : problem.type_of(operand.footprint.role);
+      parcels.push_back({without_repeats(operand), type, problem.group});
+    }
+  });
+  return legal ? std::optional(std::move(parcels)) : std::nullopt;
+}
+
+}  // namespace shim

@@ -1,0 +1,102 @@
+#include "shim/capture.hpp"
+
+#include "base/cold_lock.hpp"
+#include "base/line_writer.hpp"
+#include "base/text.hpp"
+
+namespace shim {
+namespace {
+
+constexpr std::size_t table_size = 1U << 17U, probes = 8;
+
+}  // namespace
+
+Capture::Capture(const Options& options, trace::File& file) : options_(options), file_(file) {
+  for (const Routine& routine : routines()) {
+    selected_[routine.index()] =
+        has_operands(routine.shape->family) && selected_by(options.capture_filter, routine);
+  }
+  if (options.capture == CaptureChoice::data) stored_.resize(table_size + probes);
+}
+
+bool Capture::wants(const Routine& routine) {
+  return options_.capture_calls.contains(++calls_) && selected_[routine.index()] && !stopped_ &&
+         !file_.has_failed();
+}
+
+void Capture::stop_at_limit() {
+  if (stopped_.exchange(true)) return;
+  file_.set_flag(trace::FileHeader::capture_cut_short);
+  say(format(
+      "the capture stops at call {}, at its limit of {} bytes; the trace goes on. Raise "
+      "--capture-limit, choose with --capture-calls or --capture-filter, or use --capture=hash.",
+      calls_.load(), options_.capture_limit));
+}
+
+std::uint64_t Capture::store_once(std::string_view bytes, const Digest& digest) {
+  const std::span places = std::span(stored_).subspan(digest.low % table_size, probes);
+  {
+    const ColdLock lock;
+    if (const auto known = std::ranges::find(places, digest, &Stored::digest);
+        known != places.end())
+      return known->offset;
+  }
+  if ((bytes_ += trace::aligned(sizeof(trace::BlockHeader) + bytes.size())) >
+      options_.capture_limit) {
+    stop_at_limit();
+    return 0;
+  }
+  const std::uint64_t offset = file_.store(bytes);
+  const ColdLock lock;
+  *std::ranges::min_element(places, {}, &Stored::offset) = {digest,
+                                                            offset};  // empty, or the oldest
+  return offset;
+}
+
+bool Capture::note(const Inspection& inspection, const Parcel& parcel, bool is_after, Shot& shot) {
+  const bool keeps_data = options_.capture == CaptureChoice::data;
+  const std::uint64_t size = parcel.size();
+  if (keeps_data && size > options_.capture_limit) {
+    stop_at_limit();
+    return false;
+  }
+  if (shot.buffer.size() < size) shot.buffer = std::vector<char>(size);
+  if (!fetch(inspection, parcel, shot.buffer.data())) return false;
+  const std::string_view bytes(shot.buffer.data(), size);
+  trace::Contents& contents = shot.notes.emplace_back();
+  contents.position = trace::position_of(*inspection.call.shape, parcel.role());
+  contents.group = parcel.group;
+  contents.is_after = is_after;
+  contents.type = parcel.type;
+  const auto keep = [&](std::string_view data) {
+    const Digest digest = digest_of(data);
+    return trace::Blob{data.size(), digest, keeps_data ? store_once(data, digest) : 0};
+  };
+  contents.elements = keep(bytes);
+  if (!keeps_data) contents.statistics = statistics_of(parcel.type, bytes);
+  if (keeps_data && !parcel.pointers.empty()) {
+    contents.pointers = keep({reinterpret_cast<const char*>(parcel.pointers.data()),
+                              parcel.pointers.size() * sizeof(Word)});
+  }
+  return true;
+}
+
+bool Capture::before(const Inspection& inspection, Shot& shot) {
+  LiveParcels found = live_parcels(inspection);
+  shot.parcels = std::move(found.sound);
+  shot.notes.clear();
+  bool has_all = found.are_all;
+  for (const Parcel& parcel : shot.parcels) {
+    if (parcel.is_read() && !note(inspection, parcel, false, shot)) has_all = false;
+  }
+  return has_all && !stopped_;
+}
+
+void Capture::after(const Inspection& inspection, Shot& shot) {
+  if (inspection.call.status != Status::success) return;
+  for (const Parcel& parcel : shot.parcels) {
+    if (parcel.is_written()) note(inspection, parcel, true, shot);
+  }
+}
+
+}  // namespace shim

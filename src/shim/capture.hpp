@@ -1,0 +1,50 @@
+// Adds what a call's operands held to the trace.
+#pragma once
+
+#include <bitset>
+
+#include "base/options.hpp"
+#include "check/fetch.hpp"
+#include "trace/file.hpp"
+#include "trace/records.hpp"
+
+namespace shim {
+
+class Capture {
+ public:
+  /// One thread's current call.
+  struct Shot {
+    std::vector<Parcel> parcels;
+    std::vector<trace::Contents> notes;  // that the lane has yet to get
+    std::vector<char> buffer;            // as large as the largest operand so far
+  };
+
+  Capture(const Options& options, trace::File& file);
+
+  /// Counts a traced call, and tells whether to capture it.
+  bool wants(const Routine& routine);
+
+  /// Notes the inputs. False if an operand could not be had.
+  bool before(const Inspection& inspection, Shot& shot);
+
+  void after(const Inspection& inspection, Shot& shot);
+
+ private:
+  struct Stored {
+    Digest digest;
+    std::uint64_t offset = 0;
+  };
+
+  bool note(const Inspection& inspection, const Parcel& parcel, bool is_after, Shot& shot);
+  std::uint64_t store_once(std::string_view bytes, const Digest& digest);
+  void stop_at_limit();
+
+  const Options& options_;
+  trace::File& file_;
+  std::bitset<routine_count> selected_;
+  std::atomic<std::uint64_t> calls_ = 0, bytes_ = 0;
+  std::atomic<bool> stopped_ = false;
+  std::vector<Stored> stored_;  // a hash table that forgets when it is full; under the ColdLock
+};
+
+}  // namespace shim

@@ -1,0 +1,83 @@
+#include "trace/captured_call.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace shim::trace {
+namespace {
+
+const Contents* find(const RecordedCall& call, Role role, std::int32_t group, bool is_after) {
+  const std::uint8_t position = position_of(*call.call.shape, role);
+  const auto found = std::ranges::find_if(call.contents, [&](const Contents& each) {
+    return each.position == position && each.group == group && each.is_after == is_after;
+  });
+  return found == call.contents.end() ? nullptr : &*found;
+}
+
+/// A checksum is enough to know a zero or a one by.
+Factor captured_factor(const Contents* scalar, DataType type, Reader& reader) {
+  if (scalar == nullptr || scalar->elements.size != static_cast<std::uint64_t>(size_of(type)))
+    return Factor::unknown;
+  std::string bytes;
+  if (reader.load(scalar->elements, bytes)) return factor_at(bytes.data(), type);
+  const Statistics& of = scalar->statistics;
+  if (scalar->elements.offset != 0 || of.non_finite != 0) return Factor::unknown;
+  if (of.least == 0 && of.greatest == 0) return Factor::zero;
+  return of.greatest == 1 && of.sum == 1 && !is_complex(type) ? Factor::one : Factor::other;
+}
+
+bool lacks_host_values(const RecordedCall& recorded, const Call& local) {
+  bool lacks = local.family() == Family::lt_matmul && local.lt == nullptr;
+  for_each_position(local.shape->host_inputs, [&](std::size_t at) {
+    lacks = lacks || (local.args[at] == 0 && recorded.call.args[at] != 0);
+  });
+  return lacks;
+}
+
+}  // namespace
+
+std::optional<std::vector<CapturedParcel>> parcels_of(const RecordedCall& call, Reader& reader) {
+  const Call local = call.with_host_values();
+  if (!call.called().is_known() || lacks_host_values(call, local)) return std::nullopt;
+  const ScalarSides sides = call.sides();
+  std::optional<std::vector<Parcel>> parcels =
+      shim::parcels_of(local, sides, [&](const Call& problem, Role role) {
+        const DataType type = problem.type_of(role);
+        return sides.on_host(role)
+                   ? factor_at(problem.address(role), type)
+                   : captured_factor(find(call, role, problem.group, false), type, reader);
+      });
+  if (!parcels) return std::nullopt;
+
+  std::vector<CapturedParcel> all;
+  std::string pointers;
+  for (Parcel& parcel : *parcels) {
+    const auto fitting = [&](bool is_after) {
+      const Contents* found = find(call, parcel.role(), parcel.group, is_after);
+      return found != nullptr && found->type == parcel.type && found->elements.size == parcel.size()
+                 ? found
+                 : nullptr;
+    };
+    const Contents* before = fitting(false);
+    const Contents* after = fitting(true);
+    const Contents* either = before != nullptr ? before : after;
+    const Footprint& shape = parcel.operand.footprint;
+    if (shape.indirect && either != nullptr &&
+        either->pointers.size / sizeof(Word) == static_cast<std::uint64_t>(shape.batches) &&
+        reader.load(either->pointers, pointers)) {
+      parcel.pointers.resize(pointers.size() / sizeof(Word));
+      pointers.copy(reinterpret_cast<char*>(parcel.pointers.data()),
+                    parcel.pointers.size() * sizeof(Word));
+    }
+    all.push_back({std::move(parcel), before, after});
+  }
+  return all;
+}
+
+std::string name_of(const Call& call, const Parcel& parcel) {
+  const std::string name(call.name_of(parcel.role()));
+  return parcel.group < 0 ? name : format("{}, group {}", name, parcel.group);
+}
+
+}  // namespace shim::trace

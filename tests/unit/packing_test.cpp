@@ -1,0 +1,119 @@
+#include "data/packing.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <random>
+
+#include "data/numbers.hpp"
+
+namespace shim {
+namespace {
+
+bool read_memory(char* host, std::uint64_t address, std::size_t bytes) {
+  std::memcpy(host, to_pointer(static_cast<Word>(address)), bytes);
+  return true;
+}
+
+bool write_memory(char* host, std::uint64_t address, std::size_t bytes) {
+  std::memcpy(to_pointer(static_cast<Word>(address)), host, bytes);
+  return true;
+}
+
+std::vector<Parcel> parcels(const Call& call) {
+  return parcels_of(call, {}, [](const Call&, Role) { return Factor::other; }).value();
+}
+
+/// Calls with each kind of storage, whose first operand is at `a`.
+std::vector<Call> random_calls(std::mt19937& random, Word a) {
+  const auto upto = [&](Word most) { return static_cast<Word>(random() % (most + 1)); };
+  const Word m = 1 + upto(6), n = 1 + upto(6), k = upto(8), ld = 17 + upto(3), other = 64;
+  return {
+      {RoutineId::cublasSgbmv_v2,
+       {1, 0, m, n, k, upto(8), other, a, ld, other, 1, other, other, 1}},
+      {RoutineId::cublasStrmv_v2, {1, upto(1), 0, upto(1), n + 1, a, n + 1 + upto(1), other, 1}},
+      {RoutineId::cublasStbmv_v2, {1, upto(1), 0, upto(1), n + 1, k + 1, a, ld, other, 1}},
+      {RoutineId::cublasStpmv_v2, {1, upto(1), 0, upto(1), n + 1, a, other, 1}},
+      {RoutineId::cublasScopy_v2, {1, n, a, upto(6) - 3, other, 1}},
+      {RoutineId::cublasSgemmStridedBatched,
+       {1, 0, 0, m, 1, n, other, a, m + upto(1), upto(160) - 80, other, n, 0, other, other, m, m,
+        1 + upto(2)}},
+  };
+}
+
+/// Where each element is, by a walk over every row and column.
+std::vector<std::pair<Parcel::Position, Word>> walk(const Footprint& shape) {
+  std::vector<std::pair<Parcel::Position, Word>> all;
+  for (Word batch = 0; batch < shape.batches; ++batch) {
+    for (Word col = 0; col < shape.cols; ++col) {
+      for (Word row = 0; row < shape.rows; ++row) {
+        if (row - col > shape.below || col - row > shape.above) continue;
+        const Run run = shape.column(col);
+        all.push_back({{batch, row, col}, batch * shape.stride + run.offset + row - run.first_row});
+      }
+    }
+  }
+  return all;
+}
+
+TEST(Packing, MovesExactlyTheFootprintsElements) {
+  constexpr Word middle = 500;
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    std::vector<float> memory(2 * middle);
+    for (const Call& call : random_calls(random, to_word(&memory[middle]))) {
+      SCOPED_TRACE(call.routine->name.c_str());
+      std::iota(memory.begin(), memory.end(), 0);
+      const Parcel parcel = parcels(call).at(0);
+      const auto places = walk(parcel.operand.footprint);
+      ASSERT_EQ(parcel.size(), places.size() * sizeof(float));
+
+      std::vector<float> contents(places.size());
+      std::vector<float> expected = memory;
+      ASSERT_TRUE(gather(parcel, read_memory, reinterpret_cast<char*>(contents.data())));
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        const auto& [position, offset] = places[i];
+        const Parcel::Position found = parcel.position_of(static_cast<Word>(i));
+        ASSERT_EQ(contents[i], middle + offset);
+        ASSERT_EQ(std::tie(found.batch, found.row, found.col),
+                  std::tie(position.batch, position.row, position.col));
+        expected[middle + offset] = contents[i] = -contents[i];
+      }
+      ASSERT_TRUE(
+          scatter(parcel, read_memory, write_memory, reinterpret_cast<char*>(contents.data())));
+      ASSERT_EQ(memory, expected);
+    }
+  }
+}
+
+TEST(Packing, AVastSizeDoesNotWrap) {
+  constexpr Word vast = Word{1} << 40;
+  const Call ger(RoutineId::cublasSger_v2_64, {1, vast, vast, 64, 64, 1, 64, 1, 64, vast});
+  EXPECT_EQ(parcels(ger).at(2).size(), UINT64_MAX);
+}
+
+TEST(Numbers, EverySixteenBitValueLoadsAsItDoesAlone) {
+  std::vector<std::uint16_t> patterns(1U << 16U);
+  std::iota(patterns.begin(), patterns.end(), 0);
+  std::vector<double> numbers(patterns.size());
+  for (const DataType type : {DataType::f16, DataType::bf16}) {
+    load_numbers(type, reinterpret_cast<char*>(patterns.data()), numbers);
+    for (const std::uint16_t bits : patterns) {
+      const double alone = load_element(type, &bits).real();
+      ASSERT_TRUE(std::isnan(alone) ? std::isnan(numbers[bits]) : numbers[bits] == alone) << bits;
+    }
+  }
+}
+
+TEST(Numbers, StatisticsCountWhatIsNotFiniteApart) {
+  const std::array<float, 4> values{3, NAN, -4, INFINITY};
+  const Statistics of =
+      statistics_of(DataType::c32, {reinterpret_cast<const char*>(values.data()), sizeof values});
+  EXPECT_EQ(std::tie(of.least, of.greatest, of.sum, of.norm, of.non_finite),
+            std::tuple(-4, 3, -1, 5, 2U));
+}
+
+}  // namespace
+}  // namespace shim
