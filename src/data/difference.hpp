@@ -1,0 +1,57 @@
+// How far apart two contents of one parcel are.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/parcel.hpp"
+
+namespace shim {
+
+/// An element is close enough if |actual - expected| <= atol + rtol * |expected|. A NaN equals any
+/// NaN. Nothing else is close to a NaN or an infinity.
+struct Tolerance {
+  double rtol = 0, atol = 0;
+};
+
+struct Difference {
+  /// The first element with the largest error of one kind. A NaN or an infinity on one side alone
+  /// makes every error infinite, and an expected zero makes the relative one so.
+  struct Peak {
+    double error = 0;
+    std::int64_t index = -1;  // in the contents; -1 if no element differs
+    std::complex<double> expected = 0, actual = 0;
+  };
+
+  DataType type = DataType::none;  // if it has no size, the elements are bytes
+  std::uint64_t elements = 0;
+  std::uint64_t differing = 0;   // in their bits, NaNs aside
+  std::uint64_t beyond = 0;      // the tolerance
+  std::uint64_t non_finite = 0;  // differing elements that are NaN or infinite on either side
+  Peak absolute, relative, ulps;
+  double error_squares = 0, expected_squares = 0;  // summed over the finite elements
+
+  [[nodiscard]] bool is_within_tolerance() const { return beyond == 0; }
+
+  /// |actual - expected| / |expected| in the Euclidean norm. Unlike the largest relative error, it
+  /// is not ruled by the elements near zero.
+  [[nodiscard]] double norm_error() const;
+
+  /// Takes in the next elements of both. The pieces are of one size.
+  void add(std::string_view expected, std::string_view actual, Tolerance tolerance = {});
+};
+
+/// The contents are of one size.
+Difference difference_of(DataType type, std::string_view expected, std::string_view actual,
+                         Tolerance tolerance = {});
+
+/// Such as `row 3, column 5 of batch 2`, or `element 7`, counted from 0.
+std::string position_text(const Parcel& parcel, std::int64_t index);
+
+/// The shortest text that reads back as the same element.
+std::string element_text(DataType type, std::complex<double> value);
+
+/// Lines with no indent: how many elements differ, then each largest error and where it is.
+std::vector<std::string> describe(const Difference& difference, const Parcel& parcel);
+
+}  // namespace shim
