@@ -23,7 +23,7 @@ std::string parse_range(std::string_view text, Range& into) {
   if (text.find_first_of("0123456789") == std::string_view::npos ||
       !read_bound(text.substr(0, dash), range.first) ||
       !read_bound(text.substr(dash == std::string_view::npos ? 0 : dash + 1), range.last)) {
-    return format("'{}' is not a range such as 7, 10-20 or 10-. Calls count from 1",
+    return format("'{}' is not a range such as 7, 10-20 or 10-. The numbers start at 1",
                   printable(text));
   }
   if (range.first > range.last)

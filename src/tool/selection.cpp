@@ -4,42 +4,25 @@
 
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
-#include "tool/traces.hpp"
 
 namespace shim::tool {
-namespace {
-
-std::optional<std::uint64_t> whole_number(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc{} && stop == text.end() ? std::optional(value) : std::nullopt;
-}
-
-}  // namespace
 
 Range range_option(const Arguments& arguments, const std::string& option) {
-  if (!arguments.has(option)) return {};
-  const std::string text = arguments.value(option);
-  const std::size_t dash = text.find('-');
-  const std::optional<std::uint64_t> first = whole_number(text.substr(0, dash));
-  std::optional<std::uint64_t> last = first;
-  if (dash != std::string::npos)
-    last = dash + 1 == text.size() ? UINT64_MAX : whole_number(text.substr(dash + 1));
-
-  const auto refusal = [&](const char* reason) {
-    return Failure(format("{} '{}': {}", option, printable(text), reason));
-  };
-  if (!first || !last) throw refusal("give a number or a range, such as 7, 10-20 or 10-");
-  if (*first == 0) throw refusal("the numbers start at 1");
-  if (*last < *first) throw refusal("the range ends before it starts");
-  return {*first, *last};
+  Range range;
+  if (!arguments.has(option)) return range;
+  const std::string problem = parse_range(arguments.value(option), range);
+  if (!problem.empty()) throw Failure(format("{}: {}", option, problem));
+  return range;
 }
 
 std::optional<std::uint64_t> count_option(const Arguments& arguments, const std::string& option) {
   if (!arguments.has(option)) return std::nullopt;
-  if (const auto count = whole_number(arguments.value(option))) return count;
-  throw Failure(
-      format("{} '{}': give a count, such as 20", option, printable(arguments.value(option))));
+  const std::string text = arguments.value(option);
+  const char* end = text.data() + text.size();
+  std::uint64_t count = 0;
+  const auto [stop, error] = std::from_chars(text.data(), end, count);
+  if (error == std::errc{} && stop == end) return count;
+  throw Failure(format("{} '{}': give a count, such as 20", option, printable(text)));
 }
 
 std::vector<Parameter> Selection::parameters(std::initializer_list<Parameter> more) {
@@ -68,7 +51,7 @@ Selection::Selection(const Arguments& arguments)
 }
 
 bool Selection::passes(const trace::RecordedCall& call) {
-  if (!calls_.holds(call.seq) || !threads_.holds(call.circumstances.thread)) return false;
+  if (!calls_.contains(call.seq) || !threads_.contains(call.circumstances.thread)) return false;
   if (only_failed_ && call.returned() && !call.failed()) return false;
   const auto [entry, is_new] = routines_.try_emplace(&call.called());
   if (is_new) entry->second = selected_by(globs_, call.called());

@@ -3,17 +3,10 @@
 
 #include <unordered_map>
 
-#include "tool/verbs.hpp"
-#include "trace/recorded_call.hpp"
+#include "base/range.hpp"
+#include "tool/traces.hpp"
 
 namespace shim::tool {
-
-/// Both ends belong to it.
-struct Range {
-  std::uint64_t first = 0, last = UINT64_MAX;
-
-  [[nodiscard]] bool holds(std::uint64_t number) const { return first <= number && number <= last; }
-};
 
 // These throw a Failure that names the option.
 
@@ -33,9 +26,13 @@ class Selection {
   [[nodiscard]] bool takes_all() const { return takes_all_; }
   bool takes(const trace::RecordedCall& call) { return takes_all_ || passes(call); }
 
-  /// Whether no later call can be chosen.
-  [[nodiscard]] bool ends_before(const trace::RecordedCall& call) const {
-    return call.seq > calls_.last;
+  /// The next chosen call, or null. It reads no further than the end of --call's range.
+  const trace::RecordedCall* next(Trace& trace) {
+    for (const trace::RecordedCall* call = nullptr;
+         (call = trace.next()) != nullptr && call->seq <= calls_.last;) {
+      if (takes(*call)) return call;
+    }
+    return nullptr;
   }
 
  private:

@@ -1,0 +1,20 @@
+// A recorded call as JSON. docs/reading-traces.md lists the keys.
+#pragma once
+
+#include "base/stack.hpp"
+#include "tool/json.hpp"
+#include "trace/catalog.hpp"
+#include "trace/recorded_call.hpp"
+
+namespace shim::tool {
+
+/// Writes all that the record holds as fields of an open object, but for its caller.
+void write_call_fields(Json& json, const trace::RecordedCall& call, const trace::Catalog& catalog);
+
+/// An enum's value: its name, or else its number.
+void write_choice(Json& json, Enumeration enumeration, Word value, const ExtraNames& names);
+
+/// An object, with null for what is not known.
+void write_frame(Json& json, const Frame& frame);
+
+}  // namespace shim::tool

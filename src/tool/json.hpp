@@ -1,0 +1,69 @@
+// Writing JSON onto the end of a text, with no tree in between.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shim::tool {
+
+/// It places the commas, and writes one line:
+///     json.object([&] { json.field("seq", 7); json.key("sizes").array([&] { json.value(2); }); });
+class Json {
+ public:
+  explicit Json(std::string& text) : text_(text) {}
+
+  Json& key(std::string_view name);
+
+  void object(auto write_fields) { enclose('{', write_fields, '}'); }
+  void array(auto write_values) { enclose('[', write_values, ']'); }
+
+  /// Any bytes: what is not UTF-8 becomes U+FFFD.
+  void value(std::string_view text);
+  void value(const char* text) { value(std::string_view(text)); }
+  void value(const std::string& text) { value(std::string_view(text)); }
+  void value(std::nullptr_t) { literal("null"); }
+  void value(bool truth) { literal(truth ? "true" : "false"); }
+  void value(std::signed_integral auto number) { integer(std::int64_t{number}); }
+  void value(std::unsigned_integral auto number) { integer(std::uint64_t{number}); }
+
+  /// JSON has no numbers for "NaN", "Infinity" and "-Infinity", so those are texts.
+  void value(double number);
+  void value(float number);
+
+  template <class Value>
+  void value(const std::optional<Value>& maybe) {
+    maybe ? value(*maybe) : value(nullptr);
+  }
+
+  /// A text such as "0x7f00", as many readers round large numbers. NULL is null.
+  void address(std::int64_t word);
+
+  /// Something that is JSON already.
+  void literal(std::string_view json) { start_value() += json; }
+
+  void field(std::string_view name, const auto& content) { key(name).value(content); }
+
+ private:
+  std::string& start_value() {
+    if (follows_value_) text_ += ',';
+    follows_value_ = true;
+    return text_;
+  }
+  void enclose(char open, auto& write, char close) {
+    start_value() += open;
+    follows_value_ = false;
+    write();
+    text_ += close;
+    follows_value_ = true;
+  }
+  void integer(std::int64_t number);
+  void integer(std::uint64_t number);
+
+  std::string& text_;
+  bool follows_value_ = false;
+};
+
+}  // namespace shim::tool
