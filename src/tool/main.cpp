@@ -9,8 +9,6 @@
 namespace shim::tool {
 namespace {
 
-std::vector<Verb> all_verbs() { return {run_verb(), dump_verb(), explain_verb()}; }
-
 void declare(CLI::App& app, const Verb& verb) {
   CLI::App* command = app.add_subcommand(verb.name, verb.help);
   for (const Parameter& parameter : verb.parameters) {

@@ -48,8 +48,7 @@ struct Verb {
   bool takes_program = false;
 };
 
-Verb run_verb();
-Verb dump_verb();
-Verb explain_verb();
+/// In the order of --help.
+std::vector<Verb> all_verbs();
 
 }  // namespace shim::tool

@@ -1,0 +1,18 @@
+#include "tool/verbs.hpp"
+
+namespace shim::tool {
+
+// Each is defined in the file of its name.
+Verb run_verb();
+Verb dump_verb();
+Verb explain_verb();
+
+std::vector<Verb> all_verbs() {
+  std::vector<Verb> verbs;
+  verbs.push_back(run_verb());
+  verbs.push_back(dump_verb());
+  verbs.push_back(explain_verb());
+  return verbs;
+}
+
+}  // namespace shim::tool
