@@ -8,21 +8,30 @@ extern "C" {
 #endif
 
 /* Resumes tracing in all threads. With --trace-paused, a trace holds nothing before this. */
-__attribute__((weak)) void cublasShimTraceStart(void);
+__attribute__((weak, visibility("default"))) void cublasShimTraceStart(void);
 
 /* Pauses tracing in all threads. Checks and the log go on. */
-__attribute__((weak)) void cublasShimTraceStop(void);
+__attribute__((weak, visibility("default"))) void cublasShimTraceStop(void);
 
 /* Labels the process's calls from here to the next mark. NULL or "" ends the label. */
-__attribute__((weak)) void cublasShimMark(const char* label);
+__attribute__((weak, visibility("default"))) void cublasShimMark(const char* label);
 
 #ifdef __cplusplus
 }
 #endif
 
-/* A weak function that nothing defines is null. */
-#define cublasShimTraceStart() (cublasShimTraceStart ? cublasShimTraceStart() : (void)0)
-#define cublasShimTraceStop() (cublasShimTraceStop ? cublasShimTraceStop() : (void)0)
-#define cublasShimMark(label) (cublasShimMark ? cublasShimMark(label) : (void)0)
+/* A weak function that nothing defines is null. A label is evaluated either way. */
+static __inline__ void cublasShimTraceStartIfLoaded(void) {
+  if (cublasShimTraceStart) cublasShimTraceStart();
+}
+static __inline__ void cublasShimTraceStopIfLoaded(void) {
+  if (cublasShimTraceStop) cublasShimTraceStop();
+}
+static __inline__ void cublasShimMarkIfLoaded(const char* label) {
+  if (cublasShimMark) cublasShimMark(label);
+}
+#define cublasShimTraceStart cublasShimTraceStartIfLoaded
+#define cublasShimTraceStop cublasShimTraceStopIfLoaded
+#define cublasShimMark cublasShimMarkIfLoaded
 
 #endif

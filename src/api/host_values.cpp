@@ -67,8 +67,8 @@ bool HostValues::assign(std::span<const Word> words) {
   std::uint32_t found = 0;
   for (std::size_t at = 0; at < words.size(); at += 1 + words_for(size_in(words[at]))) {
     const std::size_t position = position_in(words[at]);
-    if (position >= headings_.size() || words_for(size_in(words[at])) >= words.size() - at)
-      return false;
+    if (words_for(size_in(words[at])) >= words.size() - at) return false;
+    if (position >= headings_.size()) continue;  // a later release's
     found |= 1U << position;
     headings_[position] = at;
   }

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/line_writer.hpp"
+#include "base/thread.hpp"
+
 namespace shim {
 namespace {
 
@@ -15,11 +18,14 @@ std::int64_t nanoseconds(float milliseconds) {
   return static_cast<std::int64_t>(milliseconds * 1e6);
 }
 
+/// Without its id, there is no telling whether a reset has destroyed the events.
+bool is_usable(const Context& context) { return context.id != 0 && !context.destroyed; }
+
 }  // namespace
 
 GpuTimer::Pool* GpuTimer::pool_of(const Context& context) {
   const auto found = std::ranges::find(pools_, context.handle, &Pool::context);
-  if (context.destroyed || found == pools_.end()) return nullptr;
+  if (!is_usable(context) || found == pools_.end()) return nullptr;
   // A new context at an old one's address: the old events went with it.
   if (found->context_id != context.id) *found = {context.handle, context.id, {}, {}};
   return &*found;
@@ -37,7 +43,8 @@ GpuTimer::Event GpuTimer::take_event() {
 }
 
 bool GpuTimer::start(const DriverApi& api, const Context& context, Stream stream) {
-  if (context.handle == nullptr || context.destroyed) return false;
+  if (api.cuCtxGetId == nullptr) say_once("--gpu-time needs a driver for CUDA 12 or later");
+  if (!is_usable(context)) return false;
   const std::lock_guard lock(mutex_);
   api_ = &api;
   stream_ = stream;
@@ -79,6 +86,7 @@ void GpuTimer::collect(const Context& context) {
 
 void GpuTimer::collect(Pool& pool) {
   const RelaxedCapture relaxed(*api_);
+  const std::int64_t now = now_nanoseconds();
   for (; !pool.pending.empty(); pool.pending.pop_front()) {
     const Pending& call = pool.pending.front();
     float duration = 0;
@@ -89,12 +97,13 @@ void GpuTimer::collect(Pool& pool) {
       pool.idle.push_back(call.start);
       continue;
     }
-    // The GPU's clock is tied to the host's by this: no call starts before it is launched.
+    // The GPU's clock drifts. No call starts before it is launched, or ends after it is collected.
     std::int64_t start = call.launched_at;
     if (Event last = std::exchange(pool.reference, call.start)) {
       float gap = 0;
       if (api_->cuEventElapsedTime(&gap, last, call.start) == 0)
-        start = std::max(start, pool.reference_time + nanoseconds(gap));
+        start = std::max(start, std::min(pool.reference_time + nanoseconds(gap),
+                                         now - nanoseconds(duration)));
       pool.idle.push_back(last);
     }
     pool.reference_time = start;

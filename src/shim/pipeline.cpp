@@ -73,6 +73,8 @@ class Passage {
   }
 
   void note_housekeeping() {
+    // cublasDestroy waits for the GPU, and the context may not be there much longer.
+    if (call_.family() == Family::destroy) Tracer::collect_gpu_times();
     if (inspection_.device == nullptr && call_.family() != Family::set_state)
       inspection_.device = process_.look_for_device();
     if (call_.status == Status::success)

@@ -126,11 +126,8 @@ bool Tracer::start_timer(Track& track, const Inspection& inspection,
   const DriverApi* api = inspection.device->is_emulated() ? nullptr : DriverApi::if_loaded();
   if (api == nullptr || (circumstances.flags & trace::Circumstances::refused) != 0) return false;
   // The CUDA runtime has added its exit handler by now, so this one runs while the context lives.
-  if (timed_device_ == nullptr && timed_device_.exchange(inspection.device) == nullptr) {
-    std::atexit([] {
-      if (Tracer* tracer = if_made()) tracer->collect_gpu_times();
-    });
-  }
+  if (timed_device_ == nullptr && timed_device_.exchange(inspection.device) == nullptr)
+    std::atexit(collect_gpu_times);
   return track.timer.start(*api, inspection.device->context(), inspection.stream());
 }
 
@@ -162,7 +159,8 @@ void Tracer::begin(Flight& flight, const Inspection& inspection, Backend& backen
     flight.is_timed = start_timer(track, inspection, circumstances);
 
   flight.start = track.clock.now();
-  if (!track.lane.begin_call(circumstances, call.arguments(), inputs, flight.start))
+  if (file_.has_failed() ||
+      !track.lane.begin_call(circumstances, call.arguments(), inputs, flight.start))
     return file_.lose_call();
   flight.track = &track;
   track.in_call = true;
@@ -180,8 +178,6 @@ void Tracer::end(Flight& flight, const Inspection& inspection, const HostValues&
     capture_->after(inspection, track.shot);
     add_contents(track);
   }
-  // cublasDestroy waits for the GPU, and the context may not be there much longer.
-  if (inspection.call.family() == Family::destroy) collect_gpu_times();
 }
 
 void Tracer::add_findings(Flight& flight, const Inspection& inspection) {
@@ -197,9 +193,12 @@ void Tracer::add_findings(Flight& flight, const Inspection& inspection) {
 }
 
 void Tracer::collect_gpu_times() {
-  Device* device = timed_device_;
-  if (device == nullptr) return;
-  const Context context = device->context();
+  Tracer* tracer = if_made();
+  if (Device* device = tracer == nullptr ? nullptr : tracer->timed_device_.load())
+    guarded([&] { tracer->collect_gpu_times_of(device->context()); });
+}
+
+void Tracer::collect_gpu_times_of(const Context& context) {
   for (std::size_t i = 0;; ++i) {
     Track* track = nullptr;
     {

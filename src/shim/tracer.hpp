@@ -62,6 +62,9 @@ class Tracer {
 
   void mark(const char* label);
 
+  /// Writes those that are ready, of every thread.
+  static void collect_gpu_times();
+
   /// As the process exits. Later calls are still recorded.
   void close();
 
@@ -75,7 +78,7 @@ class Tracer {
   bool start_timer(Track& track, const Inspection& inspection, trace::Circumstances& circumstances);
   bool capture_inputs(Track& track, const Inspection& inspection,
                       trace::Circumstances& circumstances);
-  void collect_gpu_times();
+  void collect_gpu_times_of(const Context& context);
 
   static inline constinit Lazy<Tracer> instance_;
   static inline std::atomic<Switch> switched_ = Switch::untouched;

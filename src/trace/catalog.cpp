@@ -43,12 +43,13 @@ Catalog::Catalog(Source& source) {
       break;
     }
     Decoder decoder(records);
+    bool is_whole = true;
     for (Tag tag{}; (tag = decoder.next_tag()) != Tag::end;) {
       const std::string_view payload = decoder.get_payload();
-      if (decoder.failed() || !add(tag, payload)) decoder.fail();
+      if (decoder.failed() || !add(tag, payload)) is_whole = false;
     }
-    if (decoder.failed())
-      source.note(format("the end of the catalog's block at byte {} cannot be read", place.offset));
+    if (!is_whole)
+      source.note(format("part of the catalog's block at byte {} cannot be read", place.offset));
   }
 }
 

@@ -39,22 +39,36 @@ bool is_rank(const std::string& id) {
                              [&](const char* variable) { return was_started_with(id, variable); });
 }
 
+/// Whether a launcher started this process's `run`, and so one for each rank.
+bool is_run_a_rank() {
+  Ancestor each = ancestor(std::to_string(getpid()));
+  while (was_started_with(each.id, run_report_variable)) each = ancestor(each.parent);
+  return is_rank(each.id);
+}
+
 bool is_trace_of(int descriptor, std::uint64_t job) {
   FileHeader header;
   return pread(descriptor, &header, sizeof header, 0) == sizeof header &&
          header.magic == file_magic && header.job == job;
 }
 
+/// Where the file system has no locks, any file that was there before may be in use.
+bool take_lock(int descriptor, bool is_new) {
+  return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || (errno != EWOULDBLOCK && is_new);
+}
+
 /// False if the file is another's.
 bool try_to_claim(Claim& claim, std::uint64_t job) {
-  const int descriptor = open_file(claim.path, O_RDWR | O_CREAT | O_NONBLOCK);
+  constexpr int flags = O_RDWR | O_CREAT | O_NONBLOCK;
+  int descriptor = open_file(claim.path, flags | O_EXCL);
+  const bool is_new = descriptor >= 0;
+  if (!is_new) descriptor = open_file(claim.path, flags);
   struct stat status {};
   if (descriptor < 0 || fstat(descriptor, &status) != 0) {
     claim.problem = error_text(errno);
   } else if (!S_ISREG(status.st_mode)) {
     claim.problem = "it is not a regular file";
-  } else if ((flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-             is_trace_of(descriptor, job)) {
+  } else if (!take_lock(descriptor, is_new) || is_trace_of(descriptor, job)) {
     close(descriptor);
     return false;
   } else if (ftruncate(descriptor, 0) == 0) {
@@ -71,7 +85,7 @@ bool try_to_claim(Claim& claim, std::uint64_t job) {
 
 std::uint64_t current_job() {
   const char* run = std::getenv(run_report_variable);
-  if (run != nullptr && !process_rank()) return checksum(run);
+  if (run != nullptr && !is_run_a_rank()) return checksum(run);
   // A job starts at the first process that was told to trace, or at the launcher of its ranks.
   Ancestor root = ancestor(std::to_string(getpid()));
   while (!root.parent.empty() && root.parent != "0" &&

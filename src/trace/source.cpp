@@ -38,6 +38,9 @@ Source::Source(const std::string& path) : descriptor_(open_file(path, O_RDONLY |
     throw;
   }
   find_blocks();
+  // A process that is still running may have been adding the last block.
+  if (struct stat status{}; fstat(descriptor_, &status) == 0)
+    size_ = static_cast<std::uint64_t>(status.st_size);
   if (size_ < header_.end)
     note(format("it is truncated: its last {} of {} bytes are missing", header_.end - size_,
                 header_.end));
@@ -83,10 +86,8 @@ void Source::read(std::uint64_t offset, std::uint64_t size, std::string& into) c
   into.resize(done);
 }
 
-/// Zeros between blocks are room that a thread took just before the process died.
-std::uint64_t Source::next_block_from(std::uint64_t offset, BlockHeader& header) {
-  const std::uint64_t first = offset;
-  std::uint64_t filled = 0;  // bytes that are not zero
+Source::Gap Source::gap_from(std::uint64_t offset, BlockHeader& header) const {
+  std::uint64_t filled = 0;
   std::string window;
   for (std::uint64_t span = sizeof header; offset < size_;
        span = std::min(span * 8, largest_block)) {
@@ -100,13 +101,19 @@ std::uint64_t Source::next_block_from(std::uint64_t offset, BlockHeader& header)
     }
     if (rest.size() >= sizeof header) break;
   }
-  // A header that was being written, or the old calls in a block that was being reused, are no
-  // loss.
+  // Zeros are room that a thread had just taken, and it may have been writing the header.
+  return {offset, filled <= sizeof header};
+}
+
+std::uint64_t Source::next_block_from(std::uint64_t offset, BlockHeader& header) {
+  Gap gap = gap_from(offset, header);
+  if (!gap.is_blank) gap = gap_from(offset, header);  // a live process may have filled it meanwhile
+  // The old calls in a block that was being reused are no loss.
   const bool may_be_reused =
       (header_.flags & (FileHeader::limited | FileHeader::exited)) == FileHeader::limited;
-  if (filled > sizeof header && !may_be_reused)
-    note(format("bytes {} to {} are damaged, and what they held is left out", first, offset));
-  return offset;
+  if (!gap.is_blank && !may_be_reused)
+    note(format("bytes {} to {} are damaged, and what they held is left out", offset, gap.end));
+  return gap.end;
 }
 
 void Source::find_blocks() {

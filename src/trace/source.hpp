@@ -46,8 +46,15 @@ class Source {
   [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
 
  private:
+  /// What lies before the next block.
+  struct Gap {
+    std::uint64_t end;
+    bool is_blank;
+  };
+
   void check_header(const std::string& path);
   void find_blocks();
+  Gap gap_from(std::uint64_t offset, BlockHeader& header) const;
   std::uint64_t next_block_from(std::uint64_t offset, BlockHeader& header);
 
   int descriptor_;
