@@ -8,6 +8,7 @@
 #include "base/line_writer.hpp"
 #include "base/peek.hpp"
 #include "base/text.hpp"
+#include "shim/lt_attributes.hpp"
 
 namespace shim {
 namespace {
@@ -155,15 +156,17 @@ void Tracer::begin(Flight& flight, const Inspection& inspection, Backend& backen
   if (inspection.device != nullptr)
     surroundings_.note_gpu(*inspection.device, circumstances.device);
   if (capture_) flight.is_captured = capture_inputs(track, inspection, circumstances);
-  if (options_.gpu_time && !file_.has_failed())
-    flight.is_timed = start_timer(track, inspection, circumstances);
+  const std::vector<trace::LtAttribute> attributes =
+      call.lt != nullptr ? further_attributes(call, backend) : std::vector<trace::LtAttribute>();
+  if (file_.has_failed() || !track.lane.make_room_for_call(call.arguments(), inputs))
+    return file_.lose_call();
+  if (options_.gpu_time) flight.is_timed = start_timer(track, inspection, circumstances);
 
   flight.start = track.clock.now();
-  if (file_.has_failed() ||
-      !track.lane.begin_call(circumstances, call.arguments(), inputs, flight.start))
-    return file_.lose_call();
+  track.lane.begin_call(circumstances, call.arguments(), inputs, flight.start);
   flight.track = &track;
   track.in_call = true;
+  for (const trace::LtAttribute& attribute : attributes) track.lane.add(attribute);
   if (flight.is_captured) add_contents(track);
   if (!inspection.findings.empty()) add_findings(flight, inspection);
 }

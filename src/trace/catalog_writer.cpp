@@ -36,20 +36,15 @@ void CatalogWriter::explain(Enumeration enumeration) {
 void CatalogWriter::explain(const Routine& routine) {
   using enum Enumeration;
   const Shape& shape = *routine.shape;
-  RoutineEntry entry{static_cast<std::uint16_t>(routine.id), routine.name.c_str(), shape.returns};
-  for (const Param& param : shape.params()) {
-    entry.parameters[entry.count++] = {param.name.c_str(), param.kind, param.width, param.passing,
-                                       param.enumeration};
-    explain(param.enumeration);
-  }
+  for (const Param& param : shape.params()) explain(param.enumeration);
   for (const Enumeration each : {status, pointer_mode, math_mode, atomics_mode, emulation_strategy})
     explain(each);
   if (shape.family == Family::lt_matmul) {
-    for (const Enumeration each :
-         {operation, data_type, compute_type, lt_epilogue, lt_order, lt_pointer_mode})
+    for (const Enumeration each : {operation, data_type, compute_type, lt_epilogue, lt_order,
+                                   lt_pointer_mode, lt_matmul_attribute})
       explain(each);
   }
-  lane_.add(entry);
+  lane_.add(RoutineEntry::of(routine));
   routines_[routine.index()] = true;
 }
 

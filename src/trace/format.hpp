@@ -67,6 +67,7 @@ enum class Tag : std::uint8_t {
   gpu_time = 5,
   placement = 6,
   contents = 7,
+  lt_attribute = 8,
   property = 16,
   routine = 17,
   enumerator = 18,

@@ -66,12 +66,11 @@ bool Lane::start_block(std::size_t room) {
   return true;
 }
 
-bool Lane::begin_call(Circumstances circumstances, std::span<const Word> arguments,
+void Lane::begin_call(Circumstances circumstances, std::span<const Word> arguments,
                       const HostValues& inputs, std::int64_t time) {
   std::span<const Word> values = inputs.words();
   if (circumstance_words + arguments.size() + values.size() > most_words) values = {};
   const std::size_t count = circumstance_words + arguments.size() + values.size();
-  if (!make_room(2 + longest_number + count * (1 + longest_number))) return false;
 
   const std::size_t slot = slot_of(circumstances);
   if ((used_slots_ >> slot & 1U) == 0) slots_[slot].fill(0);
@@ -86,7 +85,6 @@ bool Lane::begin_call(Circumstances circumstances, std::span<const Word> argumen
   changes.add(values);
   time_ = time;
   commit(Tag(static_cast<std::size_t>(Tag::call) + slot), changes.finish());
-  return true;
 }
 
 void Lane::end_call_fully(const Call& call, const HostValues& outputs, std::int64_t duration) {

@@ -28,8 +28,13 @@ class Lane {
            slots_[slot][2] == of.caller;
   }
 
-  /// False if there is no room. Otherwise there is room for its end, too.
-  bool begin_call(Circumstances circumstances, std::span<const Word> arguments,
+  /// For its beginning and its end. It may start a block, so it comes before any clock is read.
+  bool make_room_for_call(std::span<const Word> arguments, const HostValues& inputs) {
+    const std::size_t words = circumstance_words + arguments.size() + inputs.words().size();
+    return make_room(2 + longest_number + std::min(words, most_words) * (1 + longest_number));
+  }
+
+  void begin_call(Circumstances circumstances, std::span<const Word> arguments,
                   const HostValues& inputs, std::int64_t time);
 
   void end_call(const Call& call, const HostValues& outputs, std::int64_t time) {

@@ -7,7 +7,7 @@
 namespace shim::trace {
 namespace {
 
-constexpr std::size_t most_findings = 256;
+constexpr std::size_t most_findings = 256, most_attributes = 256;
 
 /// So that sums and differences of times cannot overflow.
 std::int64_t as_time(std::uint64_t bits) {
@@ -118,6 +118,7 @@ bool LaneReader::unpack(std::span<const Word> words) {
   call.findings.clear();
   call.placements.clear();
   call.contents.clear();
+  call.lt_attributes.clear();
   return true;
 }
 
@@ -142,6 +143,7 @@ bool LaneReader::read_note(Tag tag, std::string_view payload) {
     case Tag::finding: return add_note(payload, call.findings, most_findings);
     case Tag::placement: return add_note(payload, call.placements, max_params + 1);
     case Tag::contents: return add_note(payload, call.contents, most_words);
+    case Tag::lt_attribute: return add_note(payload, call.lt_attributes, most_attributes);
     default: return true;
   }
 }

@@ -19,6 +19,7 @@ struct RecordedCall {
   Call call{routine(RoutineId::cublasCreate_v2)};
   HostValues inputs, outputs;
   std::shared_ptr<const LtMatmul> lt;  // what call.lt points to
+  std::vector<LtAttribute> lt_attributes;
 
   std::int64_t start = 0;                // nanoseconds on the host's monotonic clock
   std::optional<std::int64_t> duration;  // on the host; nothing if the call never returned

@@ -79,6 +79,16 @@ struct Contents {
   }
 };
 
+/// Of a cublasLtMatmul's descriptor: one that LtMatmul lacks, and that is not at its default.
+struct LtAttribute {
+  static constexpr Tag tag = Tag::lt_attribute;
+
+  std::int32_t id = 0;  // a value of Enumeration::lt_matmul_attribute
+  Word value = 0;
+
+  void fields(auto& visit) { visit(id, value); }
+};
+
 // In a lane, by itself
 
 struct Mark {
@@ -117,6 +127,16 @@ struct RoutineEntry {
   Returns returns = Returns::status;
   std::uint8_t count = 0;
   std::array<ParameterEntry, max_params> parameters{};
+
+  static RoutineEntry of(const Routine& routine) {
+    RoutineEntry entry{static_cast<std::uint16_t>(routine.id), routine.name.c_str(),
+                       routine.shape->returns};
+    for (const Param& param : routine.shape->params()) {
+      entry.parameters[entry.count++] = {param.name.c_str(), param.kind, param.width, param.passing,
+                                         param.enumeration};
+    }
+    return entry;
+  }
 
   void fields(auto& visit) {
     visit(number, name, returns, count);

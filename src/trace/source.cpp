@@ -131,15 +131,20 @@ void Source::find_blocks() {
   for (auto& [lane, blocks] : lanes_) std::ranges::sort(blocks, {}, &BlockPlace::index);
 }
 
+bool Source::load_header(const BlockPlace& place, BlockHeader& header) const {
+  std::string bytes;
+  read(place.offset, sizeof header, bytes);
+  return parse_header(bytes, place.offset, header) && header.index == place.index &&
+         header.size <= largest_block;
+}
+
 bool Source::load(const BlockPlace& place, BlockHeader& header, std::string& records) {
   ++blocks_loaded_;
-  read(place.offset, sizeof header, records);
-  // A process that is still running may have reused it.
-  if (!parse_header(records, place.offset, header) || header.kind == BlockKind::data ||
-      header.index != place.index || header.size > largest_block)
-    return false;
+  if (!load_header(place, header)) return false;
   read(place.offset + sizeof header, header.size - sizeof header, records);
-  if (header.sealed_size != 0 && records.size() == header.size - sizeof header &&
+  // A process that is still running may have reused the block, which it clears from the front.
+  if (BlockHeader later; !load_header(place, later) || later.check != header.check) return false;
+  if (header.sealed_size != 0 && header.sealed_size <= records.size() &&
       checksum(std::string_view(records).substr(0, header.sealed_size)) != header.seal) {
     note(format("the block at byte {} is damaged, so what is shown from it may be wrong",
                 place.offset));

@@ -54,6 +54,7 @@ class Source {
 
   void check_header(const std::string& path);
   void find_blocks();
+  bool load_header(const BlockPlace& place, BlockHeader& header) const;
   Gap gap_from(std::uint64_t offset, BlockHeader& header) const;
   std::uint64_t next_block_from(std::uint64_t offset, BlockHeader& header);
 

@@ -1,0 +1,69 @@
+#include "shim/lt_attributes.hpp"
+
+#include "api/lt_matmul.hpp"
+
+namespace shim {
+namespace {
+
+bool always(const LtMatmul& /*lt*/) { return true; }
+bool has_alpha_vector(const LtMatmul& lt) { return lt.scales_by_vector(); }
+bool has_auxiliary(const LtMatmul& lt) { return (lt.epilogue & 128) != 0; }
+bool has_bias_gradient(const LtMatmul& lt) { return (lt.epilogue & (16 | 256 | 512)) != 0; }
+bool is_narrow(const LtMatmul& lt) { return size_of(lt.type_of(Role::a)) <= 1; }
+
+/// Each question costs a call, so an ordinary product is asked only a few.
+struct Question {
+  bool (*matters)(const LtMatmul&);
+  std::int32_t id;
+  int bytes;
+  Word usual = 0;
+};
+
+constexpr std::array<Question, 26> questions{{
+    {always, 5, 4},                  // TRANSC
+    {always, 6, 4, 2},               // FILL_MODE
+    {has_bias_gradient, 8, 8},       // BIAS_POINTER
+    {has_bias_gradient, 10, 8},      // BIAS_BATCH_STRIDE
+    {has_auxiliary, 11, 8},          // EPILOGUE_AUX_POINTER
+    {has_auxiliary, 12, 8},          // EPILOGUE_AUX_LD
+    {has_auxiliary, 13, 8},          // EPILOGUE_AUX_BATCH_STRIDE
+    {has_alpha_vector, 14, 8},       // ALPHA_VECTOR_BATCH_STRIDE
+    {always, 15, 4},                 // SM_COUNT_TARGET
+    {is_narrow, 17, 8},              // A_SCALE_POINTER
+    {is_narrow, 18, 8},              // B_SCALE_POINTER
+    {is_narrow, 19, 8},              // C_SCALE_POINTER
+    {is_narrow, 20, 8},              // D_SCALE_POINTER
+    {is_narrow, 21, 8},              // AMAX_D_POINTER
+    {has_auxiliary, 22, 4, -1},      // EPILOGUE_AUX_DATA_TYPE
+    {has_auxiliary, 23, 8},          // EPILOGUE_AUX_SCALE_POINTER
+    {has_auxiliary, 24, 8},          // EPILOGUE_AUX_AMAX_POINTER
+    {is_narrow, 25, 1},              // FAST_ACCUM
+    {has_bias_gradient, 26, 4, -1},  // BIAS_DATA_TYPE
+    {is_narrow, 31, 4},              // A_SCALE_MODE
+    {is_narrow, 32, 4},              // B_SCALE_MODE
+    {is_narrow, 33, 4},              // C_SCALE_MODE
+    {is_narrow, 34, 4},              // D_SCALE_MODE
+    {has_auxiliary, 35, 4},          // EPILOGUE_AUX_SCALE_MODE
+    {is_narrow, 36, 8},              // D_OUT_SCALE_POINTER
+    {is_narrow, 37, 4},              // D_OUT_SCALE_MODE
+}};
+
+}  // namespace
+
+std::vector<trace::LtAttribute> further_attributes(const Call& call, Executor& library) {
+  std::vector<trace::LtAttribute> found;
+  for (const auto& [matters, id, bytes, usual] : questions) {
+    Word value = 0;
+    Word written = 0;
+    // An older cuBLASLt refuses those that it lacks.
+    if (!matters(*call.lt) || library.ask(RoutineId::cublasLtMatmulDescGetAttribute,
+                                          {call[Role::descriptor], id, to_word(&value), bytes,
+                                           to_word(&written)}) != Status::success)
+      continue;
+    if (bytes == 4) value = static_cast<std::int32_t>(value);
+    if (value != usual) found.push_back({id, value});
+  }
+  return found;
+}
+
+}  // namespace shim
