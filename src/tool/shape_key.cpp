@@ -1,0 +1,80 @@
+#include "tool/shape_key.hpp"
+
+#include "api/describe.hpp"
+#include "api/groups.hpp"
+#include "base/text.hpp"
+
+namespace shim::tool {
+namespace {
+
+constexpr std::int32_t most_groups_shown = 3;
+
+struct Mixer {
+  std::uint64_t hash = 0;
+
+  void add(std::uint64_t word) {
+    hash = (hash ^ word ^ 0x5bd1e995U) * 0x9e3779b97f4a7c15U;
+    hash ^= hash >> 32U;
+  }
+};
+
+/// Those that shim::shape_text shows.
+bool is_of_shape(const Param& param) {
+  if (param.kind == Kind::size || param.role == Role::compute) return true;
+  if (param.enumeration == Enumeration::data_type)
+    return param.role >= Role::a && param.role <= Role::type_y;
+  return !flag_letters(param.enumeration).empty();
+}
+
+void add_descriptors(Mixer& mixer, const LtMatmul& lt) {
+  const LtLayout& d = lt.layout(Role::d);
+  for (const Word word : {lt.transa, lt.transb, lt.m(), lt.n(), lt.k(), d.batches, lt.compute,
+                          lt.layout(Role::a).type, lt.layout(Role::b).type, d.type, lt.epilogue})
+    mixer.add(word);
+}
+
+void add_group_arrays(Mixer& mixer, const trace::RecordedCall& recorded) {
+  for_each_position(recorded.call.shape->host_inputs & recorded.inputs.positions(),
+                    [&](std::size_t at) {
+                      if (is_of_shape(recorded.call.shape->all[at]))
+                        mixer.add(checksum(recorded.inputs.at(at)));
+                    });
+}
+
+}  // namespace
+
+std::uint64_t shape_key(const trace::RecordedCall& recorded) {
+  const Call& call = recorded.call;
+  const Routine& routine = *call.routine;
+  Mixer mixer;
+  mixer.add(routine.is_known() ? routine.index() : checksum(routine.name.view()));
+  if (!has_operands(call.family())) return mixer.hash;
+  for_each_position(call.shape->choices | call.shape->sizes, [&](std::size_t at) {
+    const Param& param = call.shape->all[at];
+    if (!is_of_shape(param)) return;
+    mixer.add(param.width == Width::character ? call.choice(param.role) : call.args[at]);
+  });
+  if (transfers(call.family())) mixer.add(call[Role::element_size]);
+  if (call.lt != nullptr) add_descriptors(mixer, *call.lt);
+  if (call.is_grouped()) add_group_arrays(mixer, recorded);
+  return mixer.hash;
+}
+
+std::string shape_text(const trace::RecordedCall& recorded) {
+  if (!has_operands(recorded.call.family())) return "";
+  if (!recorded.call.is_grouped()) return shim::shape_text(recorded.call);
+  const Call whole = recorded.with_host_values();
+  std::string text = format("groups={}", whole[Role::group_count]);
+  Groups groups(whole);
+  while (const Call* group = groups.next()) {
+    if (group->group == most_groups_shown) return text + "; ...";
+    text += (group->group == 0 ? ": " : "; ") + shim::shape_text(*group);
+  }
+  return text;
+}
+
+std::string shape_label(const trace::RecordedCall& call) {
+  return std::string(trimmed(format("{} {}", call.called().source_name(), shape_text(call))));
+}
+
+}  // namespace shim::tool
