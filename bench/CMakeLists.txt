@@ -12,9 +12,15 @@ add_library(idle_cublas SHARED idle_cublas.cpp)
 set_target_properties(idle_cublas PROPERTIES
   OUTPUT_NAME cublas SOVERSION 13 CXX_VISIBILITY_PRESET default)
 
-add_executable(call_cost call_cost.cpp summary.cpp worker.cpp workloads.cpp)
-target_link_libraries(call_cost PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS})
+# A library, so that Python can load it. Its folder goes on the run path, so it is not idle_cublas's.
+add_library(bypass SHARED bypass.cpp)
+set_target_properties(bypass PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY lib)
+
+add_executable(call_cost
+  call_cost.cpp configurations.cpp fixture.cpp summary.cpp team.cpp worker.cpp workloads.cpp)
+target_link_libraries(call_cost PRIVATE benchmark::benchmark bypass ${CMAKE_DL_LIBS})
 target_compile_definitions(call_cost PRIVATE
+  TRAINING_STEP="${CMAKE_CURRENT_SOURCE_DIR}/training_step.py" BYPASS_LIBRARY="$<TARGET_FILE:bypass>"
   SHIM_COMMAND="$<TARGET_FILE:cublas-shim>" IDLE_CUBLAS="$<TARGET_FILE:idle_cublas>")
 add_dependencies(call_cost cublas-shim idle_cublas)
 

@@ -1,69 +1,162 @@
 // What the shim adds to a call: every workload in every configuration, in one interleaved run.
 #include <benchmark/benchmark.h>
+#include <regex.h>
 
+#include <algorithm>
+#include <csignal>
 #include <cstdlib>
-#include <deque>
 #include <iostream>
-#include <map>
+#include <set>
 
 #include "summary.hpp"
-#include "worker.hpp"
+#include "team.hpp"
 
 namespace bench {
 namespace {
 
-struct Configuration {
-  std::string name;
-  std::vector<std::string> launcher;  // the words in front of the program
-  bool slows_direct_calls = false;    // so it is held against the first configuration instead
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+volatile std::sig_atomic_t interrupted = 0;
+
+/// A folder for the workers' logs and traces.
+struct Scratch {
+  Scratch() {
+    std::string name = fs::temp_directory_path() / "call_cost-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr)
+      throw std::system_error(errno, std::generic_category(), "cannot make " + name);
+    path = name;
+  }
+  ~Scratch() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  fs::path path;
 };
 
-std::vector<Configuration> configurations() {
-  return {
-      {"bare", {}},  // what this one "adds" is the noise
-      {"check-off", {SHIM_COMMAND, "run", "--check", "off", "--"}},
-      {"check-args", {SHIM_COMMAND, "run", "--check", "args", "--"}},
-      {"check-memory", {SHIM_COMMAND, "run", "--"}},
-      {"check-deep", {SHIM_COMMAND, "run", "--check", "deep", "--"}},
-      {"sanitizer", {"compute-sanitizer", "--log-file", "/dev/null"}, true},
-  };
+/// The summary takes the place of the library's lines.
+struct ContextOnly : benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& context) override {
+    PrintBasicContext(&GetErrorStream(), context);
+    return true;
+  }
+  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
+};
+
+/// As the library would decide. The rows are needed sooner than that, to start their workers.
+bool passes_filter(const std::string& name) {
+  const std::string filter = benchmark::GetBenchmarkFilter();
+  if (filter.empty() || filter == "all") return true;
+  const bool negated = filter.starts_with('-');
+  regex_t pattern;
+  if (regcomp(&pattern, filter.c_str() + (negated ? 1 : 0), REG_EXTENDED | REG_NOSUB) != 0)
+    throw std::runtime_error("the filter is not a regular expression: " + filter);
+  const bool found = regexec(&pattern, name.c_str(), 0, nullptr, 0) == 0;
+  regfree(&pattern);
+  return found != negated;
 }
 
-/// A process's speed depends a little on where its memory happens to lie, so several take turns.
-class Team {
- public:
-  Timing time(const Configuration& configuration, const Workload& workload) {
-    const std::size_t turn = turns_++ % size;
-    if (turn == workers_.size()) workers_.emplace_back(configuration.launcher);
-    return workers_[turn].time(workload);
+std::set<Target> available_targets() {
+  if (!has_gpu()) {
+    std::cerr << "There is no GPU, so the workloads on real cuBLAS are left out.\n";
+    return {Target::idle};
   }
+  if (std::system("python3 -c 'import importlib.util as u; exit(not u.find_spec(\"torch\"))'") == 0)
+    return {Target::idle, Target::gpu, Target::pytorch};
+  std::cerr << "python3 has no PyTorch, so the training step is left out.\n";
+  return {Target::idle, Target::gpu};
+}
 
- private:
-  static constexpr std::size_t size = 2;
-  std::deque<Worker> workers_;
-  std::size_t turns_ = 0;
-};
+std::vector<Row> chosen_rows() {
+  const std::set<Target> targets = available_targets();
+  std::vector<Row> rows;
+  for (const Workload& workload : workloads()) {
+    if (!targets.contains(workload.target)) continue;
+    for (const Configuration& configuration : configurations(workload))
+      rows.push_back({&workload, configuration});
+  }
+  std::set<std::string> chosen;
+  for (const Row& row : rows) {
+    if (!passes_filter(row.name())) continue;
+    chosen.insert(row.name());
+    if (row.configuration.slows_direct_calls)
+      chosen.insert(row.workload->name + '/' + row.configuration.builds_on);
+  }
+  std::erase_if(rows, [&](const Row& row) { return !chosen.contains(row.name()); });
+  if (rows.empty()) throw std::runtime_error("the filter leaves no row");
+  return rows;
+}
 
-void add_benchmark(const Workload& workload, const Configuration& configuration, Team& team) {
-  const std::string name = workload.name + ('/' + configuration.name);
-  auto one_batch = [&workload, configuration, &team](benchmark::State& state) {
-    while (state.KeepRunningBatch(workload.calls)) {
-      const Timing timing = team.time(configuration, workload);
-      state.SetIterationTime(timing.through * 1e-9);
-      if (!configuration.slows_direct_calls)
-        state.counters["direct"] = timing.direct / workload.calls;
+benchmark::internal::Benchmark* add_benchmark(Row& row, Team& team) {
+  auto one_turn = [&row, &team](benchmark::State& state) {
+    while (state.KeepRunningBatch(row.calls())) {
+      const auto turn =
+          interrupted != 0 ? std::nullopt : team.take_turn(*row.workload, row.calls());
+      if (!turn) return state.SkipWithError("no answer");
+      row.turns.push_back(*turn);
+      state.SetIterationTime(turn->through * row.calls() * 1e-9);
+      state.counters["direct"] = turn->direct;
     }
   };
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what is registered
-  benchmark::RegisterBenchmark(name.c_str(), one_batch)
-      ->Iterations(workload.calls)
+  return benchmark::RegisterBenchmark(row.name().c_str(), one_turn)
+      ->Iterations(row.calls())
       ->UseManualTime();
 }
 
-int measure(std::vector<std::string> arguments) {
+/// The size of a new worker's file, once it has ended, over the calls that it made.
+void measure_bytes(Row& row, const fs::path& file) try {
+  int calls = 0;
+  {
+    const Worker worker(row.configuration, row.workload->target, file);
+    worker.request(*row.workload, row.configuration.calls_for_bytes);
+    calls = worker.answer(Clock::now() + 60s).calls_through;
+  }
+  row.bytes = static_cast<double>(fs::file_size(file)) / calls;
+  fs::remove(file);
+} catch (const std::exception& error) {
+  std::cerr << "No bytes for " << row.name() << ": " << error.what() << '\n';
+}
+
+void measure(bool chooses_turns) {
+  constexpr int least_turns = 7;
+  const auto start = Clock::now();
+  std::vector<Row> rows = chosen_rows();
+  const Scratch scratch;
+  std::map<std::pair<Target, std::string>, Team> teams;
+  for (Row& row : rows) {
+    const std::pair key(row.workload->target, row.configuration.name);
+    Team& team =
+        teams.try_emplace(key, row.configuration, *row.workload, scratch.path).first->second;
+    team.warm_up(*row.workload, row.calls());
+    auto* added = add_benchmark(row, team);
+    if (chooses_turns)
+      added->Repetitions(std::max(row.workload->turns / row.configuration.rarity, least_turns));
+  }
+  for (Row& row : rows) {
+    if (row.workload->shows_bytes && row.configuration.calls_for_bytes != 0)
+      measure_bytes(row, scratch.path / "bytes");
+  }
+  for (auto& [key, team] : teams) team.wait_until_warm(start + 90s);
+  std::cerr << "The workers were ready after " << (Clock::now() - start) / 1s << " s.\n";
+
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
+  ContextOnly reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter, "all");
+  for (const auto& [key, team] : teams) team.dismiss();
+  print_summary(rows);
+}
+
+int run(std::vector<std::string> arguments) {
+  const bool chooses_turns = std::ranges::none_of(arguments, [](const std::string& argument) {
+    return argument.starts_with("--benchmark_repetitions");
+  });
   // Before the user's own flags, which therefore win.
-  arguments.insert(arguments.begin() + 1,
-                   {"--benchmark_repetitions=201", "--benchmark_enable_random_interleaving=true"});
+  arguments.insert(arguments.begin() + 1, "--benchmark_enable_random_interleaving=true");
   std::vector<char*> words;
   words.reserve(arguments.size());
   for (std::string& argument : arguments) words.push_back(argument.data());
@@ -73,28 +166,15 @@ int measure(std::vector<std::string> arguments) {
 
   const char* path = std::getenv("PATH");
   setenv("PATH", (std::string(path != nullptr ? path : "/bin") + ":" TOOLKIT_PROGRAMS).c_str(), 1);
-
-  const bool gpu = has_gpu();
-  if (!gpu) std::cerr << "There is no GPU, so the workloads on real cuBLAS are left out.\n";
-  std::map<std::pair<Target, std::string>, Team> teams;
-  for (const Workload& workload : workloads()) {
-    if (workload.target != Target::idle && !gpu) continue;
-    for (const Configuration& configuration : configurations()) {
-      // NVIDIA's tools have nothing to watch in the idle library, and take seconds on large
-      // products.
-      if (configuration.slows_direct_calls && workload.target != Target::gpu) continue;
-      add_benchmark(workload, configuration, teams[{workload.target, configuration.name}]);
-    }
-  }
-  Summary summary;
-  return benchmark::RunSpecifiedBenchmarks(&summary) > 0 ? 0 : 1;
+  measure(chooses_turns);
+  return 0;
 }
 
 }  // namespace
 }  // namespace bench
 
 int main(int count, char** words) try {
-  if (count != 2 || words[1] != bench::worker_flag) return bench::measure({words, words + count});
+  if (count != 2 || words[1] != bench::worker_flag) return bench::run({words, words + count});
   bench::serve();
   return 0;
 } catch (const std::exception& error) {

@@ -7,6 +7,8 @@ int cublasCreate_v2(void** handle) {
   return 0;
 }
 
+int cublasSetStream_v2(void* /*handle*/, void* /*stream*/) { return 0; }
+
 int cublasSaxpy_v2(void* /*handle*/, int /*n*/, const float* /*alpha*/, const float* /*x*/,
                    int /*incx*/, float* /*y*/, int /*incy*/) {
   return 0;

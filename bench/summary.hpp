@@ -1,28 +1,24 @@
 // The table at the end of a run.
 #pragma once
 
-#include <benchmark/benchmark.h>
-
-#include <map>
-#include <string>
+#include <optional>
 #include <vector>
+
+#include "worker.hpp"
 
 namespace bench {
 
-/// Shows each benchmark's median, and what it adds to a direct call.
-class Summary : public benchmark::BenchmarkReporter {
- public:
-  bool ReportContext(const Context& context) override;
-  void ReportRuns(const std::vector<Run>& runs) override;
-  void Finalize() override;
+struct Row {
+  const Workload* workload;
+  Configuration configuration;
+  std::vector<Turn> turns = {};
+  std::optional<double> bytes = {};  // that a call adds to the configuration's file
 
- private:
-  struct Row {
-    std::string name;  // workload/configuration
-    std::vector<double> nanoseconds;
-    std::vector<double> added;  // to the direct calls beside each batch
-  };
-  std::map<std::int64_t, Row> rows_;  // in the order of registration
+  [[nodiscard]] std::string name() const { return workload->name + '/' + configuration.name; }
+  [[nodiscard]] int calls() const { return std::min(workload->calls, configuration.most_calls); }
 };
+
+/// Shows what each configuration adds to a direct call. A workload's rows must be together.
+void print_summary(const std::vector<Row>& rows);
 
 }  // namespace bench

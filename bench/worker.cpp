@@ -1,73 +1,133 @@
 #include "worker.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <optional>
+#include <algorithm>
+#include <csignal>
+#include <iostream>
+#include <map>
+#include <sstream>
 #include <system_error>
+
+#include "bypass.hpp"
 
 namespace bench {
 namespace {
 
-template <class T>
-bool send_value(int socket, T value) {
-  return send(socket, &value, sizeof value, MSG_NOSIGNAL) == sizeof value;
+/// A failure shows at the other end, as a missing answer.
+template <class... Fields>
+void send_line(int socket, const Fields&... fields) {
+  std::ostringstream line;
+  ((line << fields << ' '), ...) << '\n';
+  send(socket, line.str().data(), line.str().size(), MSG_NOSIGNAL);
 }
 
-template <class T>
-bool receive_value(int socket, T& value) {
-  return recv(socket, &value, sizeof value, MSG_WAITALL) == sizeof value;
+std::vector<std::string> program_for(Target target) {
+  if (target == Target::pytorch) return {"python3", TRAINING_STEP, BYPASS_LIBRARY};
+  return {std::filesystem::read_symlink("/proc/self/exe"), std::string(worker_flag)};
+}
+
+/// Each way has the outer batches in every other turn, so that neither gains from its place.
+Turn take_turn(const Workload& workload, Fixture& fixture, int calls, bool direct_first) {
+  Turn turn{};
+  for (const bool direct : {direct_first, !direct_first, !direct_first, direct_first}) {
+    bypass_shim(direct);  // for cuBLAS's own calls to cuBLASLt
+    const Batch batch{fixture, calls, direct, workload.includes_gpu};
+    (direct ? turn.direct : turn.through) += workload.time(batch) / 2;
+    if (!direct) turn.calls_through += calls + batch.warm_up_calls();
+  }
+  bypass_shim(false);
+  return turn;
 }
 
 }  // namespace
 
-Worker::Worker(std::vector<std::string> launcher) {
-  launcher.push_back(std::filesystem::read_symlink("/proc/self/exe"));
-  launcher.emplace_back(worker_flag);
-  std::vector<char*> words;
-  for (std::string& word : launcher) {
-    command_ += (words.empty() ? "" : " ") + word;
-    words.push_back(word.data());
-  }
-  words.push_back(nullptr);
+Worker::Worker(const Configuration& configuration, Target target,
+               const std::filesystem::path& output) {
+  std::vector<std::string> command = configuration.launcher;
+  std::replace(command.begin(), command.end(), std::string(output_word), output.string());
+  for (const std::string& word : program_for(target)) command.push_back(word);
+  std::vector<char*> words(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
 
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw std::system_error(errno, std::generic_category(), "socketpair");
+  const std::string printed = output.string() + ".stdout";
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, printed.c_str(), O_WRONLY | O_CREAT,
+                                   0600);
   const int error = posix_spawnp(&process_, words[0], &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   socket_ = ends[0];
   if (error == 0) return;
   close(socket_);
-  throw std::system_error(error, std::generic_category(), "cannot start " + command_);
+  throw std::system_error(error, std::generic_category(), "cannot start " + command[0]);
 }
 
 Worker::~Worker() {
+  dismiss();
+  const Deadline deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  for (char unwanted = 0; has_news_by(deadline) && read(socket_, &unwanted, 1) > 0;) continue;
+  if (!has_news_by(deadline)) kill(process_, SIGKILL);
   close(socket_);
   waitpid(process_, nullptr, 0);
 }
 
-Timing Worker::time(const Workload& workload) const {
-  const auto row = static_cast<std::size_t>(&workload - workloads().data());
-  Timing nanoseconds{};
-  if (!send_value(socket_, row) || !receive_value(socket_, nanoseconds))
-    throw std::runtime_error("no answer from " + command_);
-  return nanoseconds;
+void Worker::dismiss() const { shutdown(socket_, SHUT_WR); }
+
+void Worker::request(const Workload& workload, int calls) const {
+  send_line(socket_, workload.name, calls);
+}
+
+bool Worker::has_news_by(Deadline deadline) const {
+  using std::chrono::milliseconds;
+  const auto left = std::chrono::ceil<milliseconds>(deadline - std::chrono::steady_clock::now());
+  pollfd readable{socket_, POLLIN, 0};
+  const int ready = poll(&readable, 1, static_cast<int>(std::max(left, milliseconds(0)).count()));
+  return ready < 0 && errno == EINTR ? has_news_by(deadline) : ready > 0;
+}
+
+Turn Worker::answer(Deadline deadline) const {
+  std::string line;
+  for (char letter = 0; letter != '\n'; line += letter) {
+    if (!has_news_by(deadline)) {
+      kill(process_, SIGKILL);
+      throw std::runtime_error("its worker took too long");
+    }
+    if (read(socket_, &letter, 1) != 1) throw std::runtime_error("its worker ended");
+  }
+  Turn turn{};
+  if (!(std::istringstream(line) >> turn.through >> turn.direct >> turn.calls_through))
+    throw std::runtime_error("its worker answered " + line);
+  return turn;
 }
 
 void serve() {
-  std::optional<Fixture> fixture;
-  for (std::size_t row = 0; receive_value(STDIN_FILENO, row);) {
-    const Workload& workload = workloads()[row];
-    if (!fixture) fixture.emplace(workload.target);
-    send_value(STDIN_FILENO, workload.run(*fixture, workload.calls));
+  std::map<std::pair<std::size_t, std::size_t>, Fixture> fixtures;
+  std::map<std::string, int> turns;
+  std::string name;
+  for (int calls = 0; std::cin >> name >> calls;) {
+    const auto workload = std::ranges::find(workloads(), name, &Workload::name);
+    if (workload == workloads().end()) throw std::runtime_error("no workload is called " + name);
+    const std::pair needs(workload->threads, workload->operand_length);
+    Fixture& fixture =
+        fixtures.try_emplace(needs, workload->target, needs.first, needs.second).first->second;
+    try {
+      const Turn turn = take_turn(*workload, fixture, calls, turns[name]++ % 2 == 1);
+      send_line(STDIN_FILENO, turn.through, turn.direct, turn.calls_through);
+    } catch (const std::exception& error) {
+      std::cerr << name << ": " << error.what() << '\n';
+      _exit(1);  // the other threads are in mid-batch, and cannot be joined
+    }
   }
 }
 

@@ -1,37 +1,53 @@
-// A process that times batches of calls on request. The shim, NVIDIA's logger and its sanitizer are
-// all set up once for a whole process, so each configuration needs processes of its own.
+// A process that times calls on request. The shim, NVIDIA's logger and its sanitizer are all set up
+// once for a whole process, so each configuration needs processes of its own.
+//
+// Its standard input is a socket. A request is a line with a workload's name and the calls in a
+// batch. The answer comes back the same way: a line with the fields of a Turn.
 #pragma once
 
 #include <sys/types.h>
 
-#include <string>
+#include <chrono>
+#include <filesystem>
 #include <string_view>
-#include <vector>
 
-#include "workloads.hpp"
+#include "configurations.hpp"
 
 namespace bench {
 
 constexpr std::string_view worker_flag = "--worker";
 
+using Deadline = std::chrono::steady_clock::time_point;
+
+/// The same calls, made through the shim and past it, one batch straight after the other.
+struct Turn {
+  double through, direct;  // nanoseconds a call
+  int calls_through;       // on each thread, with the warm-up
+};
+
+/// Any failure is thrown.
 class Worker {
  public:
-  /// Starts this program again, behind the launcher's words.
-  explicit Worker(std::vector<std::string> launcher);
+  /// Its files are `output`, and one beside that for its standard output.
+  Worker(const Configuration& configuration, Target target, const std::filesystem::path& output);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
-  /// The nanoseconds that one batch takes. All of a worker's workloads must have the same target.
-  [[nodiscard]] Timing time(const Workload& workload) const;
+  void request(const Workload& workload, int calls) const;
+  [[nodiscard]] Turn answer(Deadline deadline) const;
+
+  /// Lets it begin to end, which takes a while on a GPU.
+  void dismiss() const;
 
  private:
-  std::string command_;
+  [[nodiscard]] bool has_news_by(Deadline deadline) const;
+
   pid_t process_ = 0;
   int socket_ = -1;
 };
 
-/// The worker's side: answers requests on standard input until it is closed.
+/// The worker's side: answers requests until there are no more.
 void serve();
 
 }  // namespace bench

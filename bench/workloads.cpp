@@ -1,137 +1,119 @@
 #include "workloads.hpp"
 
-#include <dlfcn.h>
+#include <sched.h>
 
-#include <ctime>
-#include <stdexcept>
-#include <string>
+#include <random>
 
 namespace bench {
 namespace {
 
 constexpr float one = 1;
+constexpr std::size_t large = std::size_t{4096} * 4096;
 
-void check(int status, const char* what) {
-  if (status != 0) throw std::runtime_error(what + (" returned " + std::to_string(status)));
-}
-
-void* open_library(const char* path) {
-  void* library = dlopen(path, RTLD_NOW);
-  if (library == nullptr) throw std::runtime_error(dlerror());
-  return library;
-}
-
-void* find(void* library, const char* name) {
-  void* function = dlsym(library, name);
-  if (function == nullptr) throw std::runtime_error(dlerror());
-  return function;
-}
-
-template <class... Arguments>
-int call(void* library, const char* name, Arguments... arguments) {
-  return reinterpret_cast<int (*)(Arguments...)>(find(library, name))(arguments...);
-}
-
-/// CPU time leaves out the machine's other load. On a GPU, waiting is part of a call's cost.
-double now(const Fixture& fixture) {
-  timespec time{};
-  clock_gettime(fixture.on_gpu() ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
-}
-
-/// Times calls of one routine. The handle is added in front of the arguments.
-template <class... Arguments>
-Timing time_calls(const Fixture& fixture, int calls, const char* name, Arguments... arguments) {
-  void* handle = fixture.handle();
-  const auto time = [&](void* function) {
-    const auto routine = reinterpret_cast<int (*)(void*, Arguments...)>(function);
-    const auto repeat = [&](int times) {
-      for (int i = 0; i < times; ++i) check(routine(handle, arguments...), name);
+/// `issue(routine, seat)` makes one call. `routine` adds the handle in front of its arguments.
+template <class Issue>
+double time_calls(const Batch& batch, const char* name, Issue issue) {
+  Fixture& fixture = batch.fixture;
+  void* function = fixture.routine(name, batch.direct);
+  return fixture.on_every_thread([&](const Seat& seat) {
+    const auto routine = [&]<class... Arguments>(Arguments... arguments) {
+      check(reinterpret_cast<int (*)(void*, Arguments...)>(function)(seat.handle, arguments...),
+            name);
     };
-    repeat(calls / 10 + 1);  // something else has had the caches since the last batch
-    fixture.wait_for_gpu();
-    const double start = now(fixture);
-    repeat(calls);
-    if (fixture.target() == Target::busy_gpu) fixture.wait_for_gpu();
-    const double elapsed = now(fixture) - start;
-    fixture.wait_for_gpu();
-    return elapsed;
+    const auto repeat = [&](int times) {
+      for (int i = 0; i < times; ++i) issue(routine, seat.operands);
+    };
+    repeat(batch.warm_up_calls());  // something else has had the caches since the last batch
+    fixture.wait_for_gpu(seat);
+    fixture.meet();
+    const double start = fixture.now();
+    repeat(batch.calls);
+    if (batch.includes_gpu) fixture.wait_for_gpu(seat);
+    const double elapsed = fixture.now() - start;
+    fixture.wait_for_gpu(seat);
+    return elapsed / batch.calls;
+  });
+}
+
+template <int N>
+double saxpy(const Batch& batch) {
+  return time_calls(batch, "cublasSaxpy_v2", [](auto routine, const auto& operands) {
+    routine(N, &one, operands[0], 1, operands[1], 1);
+  });
+}
+
+template <int N>
+double sgemm(const Batch& batch) {
+  return time_calls(batch, "cublasSgemm_v2", [](auto routine, const auto& operands) {
+    routine(0, 0, N, N, N, &one, operands[0], N, operands[1], N, &one, operands[2], N);
+  });
+}
+
+/// No size, scalar or pointer is the same as in the call before, so no cache and no delta helps.
+double varied_sgemm(const Batch& batch) {
+  struct Product {
+    int m, n, k;
+    float alpha, beta;
+    std::size_t a, b, c;
   };
-  // Through, direct, direct, through: neither gains from going first.
-  Timing timing{time(fixture.routine(name)), time(fixture.direct_routine(name))};
-  timing.direct += time(fixture.direct_routine(name));
-  timing.through += time(fixture.routine(name));
-  return {timing.through / 2, timing.direct / 2};
+  static const auto products = [] {
+    std::mt19937 random(1);
+    std::uniform_int_distribution size(1, 2048);
+    std::normal_distribution<float> scalar;
+    const auto offset = [&] { return random() % (large / 2); };
+    std::array<Product, 1024> made{};
+    for (Product& each : made) {
+      each = {size(random),   size(random), size(random), scalar(random),
+              scalar(random), offset(),     offset(),     offset()};
+    }
+    return made;
+  }();
+  std::size_t next = 0;
+  return time_calls(batch, "cublasSgemm_v2", [&next](auto routine, const auto& operands) {
+    const Product& p = products[next++ % products.size()];
+    routine(0, 0, p.m, p.n, p.k, &p.alpha, operands[0] + p.a, p.m, operands[1] + p.b, p.k, &p.beta,
+            operands[2] + p.c, p.m);
+  });
 }
 
 template <int N>
-Timing saxpy(const Fixture& fixture, int calls) {
-  return time_calls(fixture, calls, "cublasSaxpy_v2", N, &one, fixture.operand(0), 1,
-                    fixture.operand(1), 1);
-}
-
-template <int N>
-Timing sgemm(const Fixture& fixture, int calls) {
-  return time_calls(fixture, calls, "cublasSgemm_v2", 0, 0, N, N, N, &one, fixture.operand(0), N,
-                    fixture.operand(1), N, &one, fixture.operand(2), N);
-}
-
-template <int N>
-Timing half_gemm(const Fixture& fixture, int calls) {
-  constexpr int half = 2;
-  constexpr int in_single_precision = 68;
+double half_gemm(const Batch& batch) {
+  static constexpr int half = 2;
+  static constexpr int in_single_precision = 68;
   static constexpr float zero = 0;
-  return time_calls(fixture, calls, "cublasGemmEx", 0, 0, N, N, N, &one, fixture.operand(0), half,
-                    N, fixture.operand(1), half, N, &zero, fixture.operand(2), half, N,
-                    in_single_precision, -1);
+  return time_calls(batch, "cublasGemmEx", [](auto routine, const auto& operands) {
+    routine(0, 0, N, N, N, &one, operands[0], half, N, operands[1], half, N, &zero, operands[2],
+            half, N, in_single_precision, -1);
+  });
 }
 
-constexpr std::array table{
-    Workload{"idle/Saxpy-256", Target::idle, 5'000, saxpy<256>},
-    Workload{"idle/Sgemm-32", Target::idle, 5'000, sgemm<32>},
-    Workload{"gpu/Saxpy-0", Target::gpu, 5'000, saxpy<0>},
-    Workload{"gpu/Saxpy-256", Target::gpu, 100, saxpy<256>},
-    Workload{"gpu/Sgemm-32", Target::gpu, 40, sgemm<32>},
-    Workload{"gpu/HalfGemm-4096", Target::busy_gpu, 4, half_gemm<4096>},
-};
+std::size_t cores() {
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return static_cast<std::size_t>(CPU_COUNT(&allowed));
+}
 
 }  // namespace
 
-Fixture::Fixture(Target target)
-    : target_(target), cublas_(open_library(target != Target::idle ? REAL_CUBLAS : IDLE_CUBLAS)) {
-  if (target != Target::idle) runtime_ = open_library(REAL_CUDART);
-  check(call(cublas_, "cublasCreate_v2", &handle_), "cublasCreate");
-  const std::size_t operand_length = target == Target::busy_gpu ? 4096 * 4096 : 1024;
-  for (float*& operand : operands_) {
-    if (!on_gpu()) {
-      operand = new float[operand_length]{};
-      continue;
-    }
-    const std::size_t size = operand_length * sizeof(float);
-    check(call(runtime_, "cudaMalloc", &operand, size), "cudaMalloc");
-    check(call(runtime_, "cudaMemset", operand, 0, size), "cudaMemset");
-  }
-}
-
-void* Fixture::routine(const char* name) const { return find(cublas_, name); }
-
-void* Fixture::direct_routine(const char* name) const {
-  // A look-up by version passes over the shim's dlsym.
-  using Lookup = void* (*)(void*, const char*);
-  return reinterpret_cast<Lookup>(dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34"))(cublas_, name);
-}
-
-void Fixture::wait_for_gpu() const {
-  if (on_gpu()) check(call(runtime_, "cudaDeviceSynchronize"), "cudaDeviceSynchronize");
-}
-
-std::span<const Workload> workloads() { return table; }
-
-bool has_gpu() {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  int count = 0;
-  return driver != nullptr && call(driver, "cuInit", 0) == 0 &&
-         call(driver, "cuDeviceGetCount", &count) == 0 && count > 0;
+const std::vector<Workload>& workloads() {
+  using enum Target;
+  // clang-format off
+  static const std::vector<Workload> table{
+      // name                   target   function        calls turns
+      {"idle/Saxpy-256",        idle,    saxpy<256>,     5000,  63},
+      {"idle/Saxpy-all-cores",  idle,    saxpy<256>,     5000,  45, cores()},
+      {"idle/Sgemm-32",         idle,    sgemm<32>,      5000,  63, 1, 1024,  false, true},
+      {"idle/Sgemm-varied",     idle,    varied_sgemm,   2000,  45, 1, large, false, true},
+      {"gpu/Saxpy-0",           gpu,     saxpy<0>,       1000,  45},
+      {"gpu/Saxpy-256",         gpu,     saxpy<256>,      100, 153},
+      {"gpu/Saxpy-8-threads",   gpu,     saxpy<256>,       50,  45, 8},
+      {"gpu/Sgemm-32",          gpu,     sgemm<32>,        40, 153},
+      {"gpu/Sgemm-4096",        gpu,     sgemm<4096>,       1,  21, 1, large, true},
+      {"gpu/HalfGemm-4096",     gpu,     half_gemm<4096>,   4,  27, 1, large, true},
+      {"pytorch/training-step", pytorch, nullptr,           1,  99},
+  };
+  // clang-format on
+  return table;
 }
 
 }  // namespace bench

@@ -1,57 +1,35 @@
 // The calls that are timed.
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <span>
+#include <string>
+#include <vector>
+
+#include "fixture.hpp"
 
 namespace bench {
 
-/// What is underneath: a library that does nothing, or real cuBLAS on a GPU. On a busy GPU the
-/// operands are large, and the time includes the GPU's own.
-enum class Target : std::uint8_t { idle, gpu, busy_gpu };
+/// One stretch of calls. Its time is that of issuing them, unless it `includes_gpu`.
+struct Batch {
+  Fixture& fixture;
+  int calls;
+  bool direct;  // past the shim
+  bool includes_gpu;
 
-/// An open library, a handle, and memory for operands.
-class Fixture {
- public:
-  explicit Fixture(Target target);
-
-  /// As a program finds it, and so through the shim if there is one.
-  [[nodiscard]] void* routine(const char* name) const;
-  /// The library's own, past the shim.
-  [[nodiscard]] void* direct_routine(const char* name) const;
-  [[nodiscard]] void* handle() const { return handle_; }
-
-  /// One of three separate allocations, full of zeros.
-  [[nodiscard]] float* operand(std::size_t number) const { return operands_.at(number); }
-
-  [[nodiscard]] Target target() const { return target_; }
-  [[nodiscard]] bool on_gpu() const { return runtime_ != nullptr; }
-  void wait_for_gpu() const;
-
- private:
-  Target target_;
-  void* cublas_;
-  void* runtime_ = nullptr;
-  void* handle_ = nullptr;
-  std::array<float*, 3> operands_{};
-};
-
-/// Nanoseconds for the same calls, made both ways in one process, one straight after the other.
-struct Timing {
-  double through, direct;
+  [[nodiscard]] int warm_up_calls() const { return calls / 10 + 1; }
 };
 
 struct Workload {
-  const char* name;
+  std::string name;
   Target target;
+  double (*time)(const Batch& batch);  // nanoseconds a call
   int calls;  // in one batch: about a millisecond's worth, and too few to fill the GPU's queue
-  Timing (*run)(const Fixture& fixture, int calls);
+  int turns;
+  std::size_t threads = 1;
+  std::size_t operand_length = 1024;
+  bool includes_gpu = false;
+  bool shows_bytes = false;
 };
 
-std::span<const Workload> workloads();
-
-bool has_gpu();
+const std::vector<Workload>& workloads();
 
 }  // namespace bench

@@ -1,0 +1,117 @@
+#include "fixture.hpp"
+
+#include <dlfcn.h>
+
+#include <ctime>
+#include <numeric>
+
+#include "bypass.hpp"
+
+namespace bench {
+namespace {
+
+void* open_library(const char* path) {
+  void* library = dlopen(path, RTLD_NOW);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  return library;
+}
+
+void* find(void* library, const char* name) {
+  void* function = dlsym(library, name);
+  if (function == nullptr) throw std::runtime_error(dlerror());
+  return function;
+}
+
+template <class... Arguments>
+void call(void* library, const char* name, Arguments... arguments) {
+  check(reinterpret_cast<int (*)(Arguments...)>(find(library, name))(arguments...), name);
+}
+
+}  // namespace
+
+Fixture::Fixture(Target target, std::size_t threads, std::size_t operand_length)
+    : cublas_(open_library(target == Target::idle ? IDLE_CUBLAS : REAL_CUBLAS)),
+      runtime_(target == Target::idle ? nullptr : open_library(REAL_CUDART)),
+      results_(threads),
+      barrier_(static_cast<std::ptrdiff_t>(threads)) {
+  while (seats_.size() < threads) seats_.push_back(new_seat(threads > 1, operand_length));
+  for (std::size_t thread = 1; thread < threads; ++thread) {
+    helpers_.emplace_back([this, thread] {
+      if (runtime_ != nullptr) call(runtime_, "cudaSetDevice", 0);
+      while (take_part(thread)) continue;
+    });
+  }
+}
+
+Fixture::~Fixture() {
+  work_ = nullptr;
+  barrier_.arrive_and_drop();
+  for (std::thread& helper : helpers_) helper.join();
+}
+
+Seat Fixture::new_seat(bool own_stream, std::size_t operand_length) const {
+  Seat seat;
+  call(cublas_, "cublasCreate_v2", &seat.handle);
+  if (own_stream) {
+    seat.stream = seat.handle;  // any address will do for the idle library
+    if (runtime_ != nullptr) call(runtime_, "cudaStreamCreate", &seat.stream);
+    call(cublas_, "cublasSetStream_v2", seat.handle, seat.stream);
+  }
+  for (float*& operand : seat.operands) {
+    if (runtime_ == nullptr) {
+      operand = new float[operand_length];  // never touched
+      continue;
+    }
+    call(runtime_, "cudaMalloc", &operand, operand_length * sizeof(float));
+    call(runtime_, "cudaMemset", operand, 0, operand_length * sizeof(float));
+  }
+  return seat;
+}
+
+void* Fixture::routine(const char* name, bool direct) const {
+  return direct ? find_past_shim(cublas_, name) : find(cublas_, name);
+}
+
+bool Fixture::take_part(std::size_t thread) {
+  barrier_.arrive_and_wait();
+  if (work_ == nullptr) return false;
+  results_[thread] = (*work_)(seats_[thread]);
+  barrier_.arrive_and_wait();
+  return true;
+}
+
+double Fixture::on_every_thread(const std::function<double(const Seat&)>& work) {
+  work_ = &work;
+  take_part(0);
+  return std::accumulate(results_.begin(), results_.end(), 0.0) /
+         static_cast<double>(results_.size());
+}
+
+void Fixture::meet() {
+  const std::size_t all = (arrivals_++ / seats_.size() + 1) * seats_.size();
+  while (arrivals_ < all) std::this_thread::yield();
+}
+
+void Fixture::wait_for_gpu(const Seat& seat) const {
+  if (runtime_ != nullptr) call(runtime_, "cudaStreamSynchronize", seat.stream);
+}
+
+/// CPU time leaves out the machine's other load, but also any wait for the GPU or for a lock.
+double Fixture::now() const {
+  const bool never_waits = runtime_ == nullptr && helpers_.empty();
+  timespec time{};
+  clock_gettime(never_waits ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &time);
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
+}
+
+bool has_gpu() try {
+  void* driver = open_library("libcuda.so.1");
+  int count = 0;
+  call(driver, "cuInit", 0);
+  call(driver, "cuDeviceGetCount", &count);
+  return count > 0;
+} catch (const std::runtime_error&) {
+  return false;
+}
+
+}  // namespace bench

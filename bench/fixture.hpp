@@ -1,0 +1,66 @@
+// What a workload runs on: a library, and threads that each have a handle and operands.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <barrier>
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace bench {
+
+/// What is underneath: a library that does nothing, real cuBLAS on a GPU, or PyTorch over that.
+enum class Target : std::uint8_t { idle, gpu, pytorch };
+
+inline void check(int status, const char* what) {
+  if (status != 0) throw std::runtime_error(what + (" returned " + std::to_string(status)));
+}
+
+/// One thread's belongings. The operands are separate allocations.
+struct Seat {
+  void* handle = nullptr;
+  void* stream = nullptr;
+  std::array<float*, 3> operands{};
+};
+
+class Fixture {
+ public:
+  /// A lone thread uses the default stream. Several have a stream each.
+  Fixture(Target target, std::size_t threads, std::size_t operand_length);
+  Fixture(const Fixture&) = delete;
+  Fixture& operator=(const Fixture&) = delete;
+  ~Fixture();
+
+  /// Found as a program finds it, and so through the shim if there is one; or the library's own.
+  [[nodiscard]] void* routine(const char* name, bool direct) const;
+
+  /// Does the work on every thread at once, and returns the mean of its results.
+  double on_every_thread(const std::function<double(const Seat&)>& work);
+
+  /// Returns when every thread has come here. It spins, so that all leave together.
+  void meet();
+
+  void wait_for_gpu(const Seat& seat) const;
+  [[nodiscard]] double now() const;
+
+ private:
+  [[nodiscard]] Seat new_seat(bool own_stream, std::size_t operand_length) const;
+  bool take_part(std::size_t thread);
+
+  void* cublas_;
+  void* runtime_;  // null with the idle library
+  std::vector<Seat> seats_;
+  std::vector<double> results_;
+  const std::function<double(const Seat&)>* work_ = nullptr;
+  std::barrier<> barrier_;
+  std::atomic<std::size_t> arrivals_ = 0;
+  std::vector<std::thread> helpers_;  // long-lived, since a thread's first call costs more
+};
+
+bool has_gpu();
+
+}  // namespace bench

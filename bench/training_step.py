@@ -1,0 +1,48 @@
+"""A worker that times a launch-bound PyTorch training step. See worker.hpp for the exchange.
+
+Usage: training_step.py LIBBYPASS
+"""
+
+import ctypes
+import gc
+import os
+import sys
+import time
+
+import torch
+
+LAYERS, WIDTH, BATCH = 16, 128, 64
+
+layers = [(torch.nn.Linear(WIDTH, WIDTH), torch.nn.ReLU()) for _ in range(LAYERS)]
+model = torch.nn.Sequential(*[part for layer in layers for part in layer][:-1]).cuda()
+optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
+inputs, targets = torch.randn(2, BATCH, WIDTH).cuda()
+bypass_shim = ctypes.CDLL(sys.argv[1]).bypass_shim
+
+
+def time_steps(steps: int) -> int:
+    start = time.perf_counter_ns()
+    for _ in range(steps):
+        optimizer.zero_grad()
+        torch.nn.functional.mse_loss(model(inputs), targets).backward()
+        optimizer.step()
+    torch.cuda.synchronize()
+    return time.perf_counter_ns() - start
+
+
+# The shim sees the handles made. Every later step leaves them as it found them, so it may miss some.
+time_steps(3)
+if bypass_shim(False) == 0 and "libcublas_shim" in os.environ.get("LD_PRELOAD", ""):
+    sys.exit("training_step.py: found no import of cuBLAS that leads to the shim")
+gc.disable()
+
+for turn, request in enumerate(sys.stdin):
+    steps = int(request.split()[1])
+    first = turn % 2 == 1
+    bypass_shim(first)
+    time_steps(1)  # another process has had the GPU and the caches
+    elapsed = {False: 0, True: 0}
+    for direct in (first, not first, not first, first):
+        bypass_shim(direct)
+        elapsed[direct] += time_steps(steps) / (2 * steps)
+    os.write(0, f"{elapsed[False]} {elapsed[True]} {2 * steps + (not first)}\n".encode())
