@@ -1,11 +1,13 @@
 // What the shim adds to a call: every workload in every configuration, in one interleaved run.
 #include <benchmark/benchmark.h>
 #include <regex.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
+#include <ranges>
 #include <set>
 
 #include "summary.hpp"
@@ -17,6 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
+
+constexpr auto time_to_get_ready = 50s;
+constexpr unsigned seconds_for_a_run = 72;  // and a few more, for the workers to end
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -80,11 +85,9 @@ std::vector<Row> chosen_rows() {
       rows.push_back({&workload, configuration});
   }
   std::set<std::string> chosen;
-  for (const Row& row : rows) {
-    if (!passes_filter(row.name())) continue;
-    chosen.insert(row.name());
-    if (row.configuration.slows_direct_calls)
-      chosen.insert(row.workload->name + '/' + row.configuration.builds_on);
+  for (const Row& row : rows | std::views::reverse) {  // a base comes before what builds on it
+    if (passes_filter(row.name())) chosen.insert(row.name());
+    if (chosen.contains(row.name())) chosen.insert(row.base_name());
   }
   std::erase_if(rows, [&](const Row& row) { return !chosen.contains(row.name()); });
   if (rows.empty()) throw std::runtime_error("the filter leaves no row");
@@ -94,8 +97,9 @@ std::vector<Row> chosen_rows() {
 benchmark::internal::Benchmark* add_benchmark(Row& row, Team& team) {
   auto one_turn = [&row, &team](benchmark::State& state) {
     while (state.KeepRunningBatch(row.calls())) {
-      const auto turn =
-          interrupted != 0 ? std::nullopt : team.take_turn(*row.workload, row.calls());
+      if (interrupted != 0) return state.SkipWithError("out of time");
+      const auto turn = team.take_turn(*row.workload, row.calls());
+      row.failed |= !turn;
       if (!turn) return state.SkipWithError("no answer");
       row.turns.push_back(*turn);
       state.SetIterationTime(turn->through * row.calls() * 1e-9);
@@ -114,17 +118,22 @@ void measure_bytes(Row& row, const fs::path& file) try {
   {
     const Worker worker(row.configuration, row.workload->target, file);
     worker.request(*row.workload, row.configuration.calls_for_bytes);
-    calls = worker.answer(Clock::now() + 60s).calls_through;
+    calls = worker.answer(Clock::now() + 10s).calls_through;
   }
   row.bytes = static_cast<double>(fs::file_size(file)) / calls;
   fs::remove(file);
 } catch (const std::exception& error) {
+  row.failed = true;
   std::cerr << "No bytes for " << row.name() << ": " << error.what() << '\n';
 }
 
-void measure(bool chooses_turns) {
+/// False if a worker failed.
+bool measure(bool chooses_turns) {
   constexpr int least_turns = 7;
   const auto start = Clock::now();
+  // The turns are shuffled, so a run that is cut short has fewer of them in every row.
+  for (const int signal : {SIGINT, SIGTERM, SIGALRM}) std::signal(signal, [](int) { interrupted = 1; });
+  if (chooses_turns) alarm(seconds_for_a_run);
   std::vector<Row> rows = chosen_rows();
   const Scratch scratch;
   std::map<std::pair<Target, std::string>, Team> teams;
@@ -137,18 +146,21 @@ void measure(bool chooses_turns) {
     if (chooses_turns)
       added->Repetitions(std::max(row.workload->turns / row.configuration.rarity, least_turns));
   }
+  for (auto& [key, team] : teams) team.wait_until_warm(start + time_to_get_ready);
   for (Row& row : rows) {
     if (row.workload->shows_bytes && row.configuration.calls_for_bytes != 0)
       measure_bytes(row, scratch.path / "bytes");
   }
-  for (auto& [key, team] : teams) team.wait_until_warm(start + 90s);
   std::cerr << "The workers were ready after " << (Clock::now() - start) / 1s << " s.\n";
 
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
   ContextOnly reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter, "all");
   for (const auto& [key, team] : teams) team.dismiss();
+  if (interrupted != 0) std::cerr << "The run was cut short.\n";
   print_summary(rows);
+  print_goals(rows);
+  std::fflush(stdout);
+  return std::ranges::none_of(rows, &Row::failed);
 }
 
 int run(std::vector<std::string> arguments) {
@@ -166,8 +178,7 @@ int run(std::vector<std::string> arguments) {
 
   const char* path = std::getenv("PATH");
   setenv("PATH", (std::string(path != nullptr ? path : "/bin") + ":" TOOLKIT_PROGRAMS).c_str(), 1);
-  measure(chooses_turns);
-  return 0;
+  return measure(chooses_turns) ? 0 : 1;
 }
 
 }  // namespace

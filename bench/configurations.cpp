@@ -9,6 +9,13 @@ std::vector<std::string> shim(std::vector<std::string> flags) {
   return flags;
 }
 
+/// That is a file here, too. It gets each half of a line at once, with no buffer.
+Configuration log_to_standard_error() {
+  std::vector<std::string> launcher = shim({"--check", "off", "--log"});
+  launcher.insert(launcher.begin(), {"sh", "-c", R"(exec "$@" 2>&1)", "sh"});
+  return {"log-stderr", launcher, "check-off", 7, 100};
+}
+
 Configuration nvidia(const std::string& name, const std::vector<std::string>& launcher) {
   return {name, launcher, "bare", 14, 40, true};
 }
@@ -40,7 +47,10 @@ std::vector<Configuration> configurations(const Workload& workload) {
        .calls_for_bytes = 500'000},
       {"trace", shim({"--trace", output_word}), "check-memory", 1},
   };
-  if (workload.target == Target::idle) return all;
+  if (workload.target == Target::idle) {
+    all.push_back(log_to_standard_error());
+    return all;
+  }
   all.push_back({"gpu-time", shim({"--trace", output_word, "--gpu-time"}), "trace"});
   all.push_back(nvidia_logger(workload.target));
   if (!workload.includes_gpu)  // it takes seconds over a large product
