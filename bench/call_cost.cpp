@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
@@ -20,8 +21,10 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr auto time_to_get_ready = 50s;
-constexpr unsigned seconds_for_a_run = 72;  // and a few more, for the workers to end
+constexpr auto time_to_get_ready = 45s;
+constexpr auto time_for_an_unpaired_row = 1500ms;  // these can be slower by any factor
+constexpr unsigned default_seconds = 62;           // the workers take a few more to end
+constexpr std::string_view seconds_flag = "--seconds=";
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -67,7 +70,7 @@ bool passes_filter(const std::string& name) {
 
 std::set<Target> available_targets() {
   if (!has_gpu()) {
-    std::cerr << "There is no GPU, so the workloads on real cuBLAS are left out.\n";
+    std::cerr << "There is no GPU, so only a cuBLAS that does nothing is measured.\n";
     return {Target::idle};
   }
   if (std::system("python3 -c 'import importlib.util as u; exit(not u.find_spec(\"torch\"))'") == 0)
@@ -87,20 +90,33 @@ std::vector<Row> chosen_rows() {
   std::set<std::string> chosen;
   for (const Row& row : rows | std::views::reverse) {  // a base comes before what builds on it
     if (passes_filter(row.name())) chosen.insert(row.name());
-    if (chosen.contains(row.name())) chosen.insert(row.base_name());
+    if (chosen.contains(row.name())) chosen.insert({row.base_name(), row.workload->name + "/bare"});
   }
   std::erase_if(rows, [&](const Row& row) { return !chosen.contains(row.name()); });
   if (rows.empty()) throw std::runtime_error("the filter leaves no row");
   return rows;
 }
 
+bool is_out_of_time(const Row& row) {
+  return interrupted != 0 ||
+         (row.configuration.slows_direct_calls && row.spent > time_for_an_unpaired_row);
+}
+
 benchmark::internal::Benchmark* add_benchmark(Row& row, Team& team) {
   auto one_turn = [&row, &team](benchmark::State& state) {
     while (state.KeepRunningBatch(row.calls())) {
-      if (interrupted != 0) return state.SkipWithError("out of time");
+      if (is_out_of_time(row)) {
+        state.SkipWithError("out of time");
+        continue;
+      }
+      const auto start = Clock::now();
       const auto turn = team.take_turn(*row.workload, row.calls());
+      row.spent += Clock::now() - start;
       row.failed |= !turn;
-      if (!turn) return state.SkipWithError("no answer");
+      if (!turn) {
+        state.SkipWithError("no answer");
+        continue;
+      }
       row.turns.push_back(*turn);
       state.SetIterationTime(turn->through * row.calls() * 1e-9);
       state.counters["direct"] = turn->direct;
@@ -128,12 +144,12 @@ void measure_bytes(Row& row, const fs::path& file) try {
 }
 
 /// False if a worker failed.
-bool measure(bool chooses_turns) {
+bool measure(bool chooses_turns, unsigned seconds) {
   constexpr int least_turns = 7;
   const auto start = Clock::now();
   // The turns are shuffled, so a run that is cut short has fewer of them in every row.
   for (const int signal : {SIGINT, SIGTERM, SIGALRM}) std::signal(signal, [](int) { interrupted = 1; });
-  if (chooses_turns) alarm(seconds_for_a_run);
+  alarm(seconds);
   std::vector<Row> rows = chosen_rows();
   const Scratch scratch;
   std::map<std::pair<Target, std::string>, Team> teams;
@@ -156,14 +172,36 @@ bool measure(bool chooses_turns) {
   ContextOnly reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter, "all");
   for (const auto& [key, team] : teams) team.dismiss();
-  if (interrupted != 0) std::cerr << "The run was cut short.\n";
+  std::cerr << (interrupted != 0 ? "The turns were cut short" : "The turns were over") << " after "
+            << (Clock::now() - start) / 1s << " s.\n";
   print_summary(rows);
   print_goals(rows);
   std::fflush(stdout);
   return std::ranges::none_of(rows, &Row::failed);
 }
 
+/// Takes the one flag that is not Google Benchmark's out of the arguments.
+unsigned take_seconds(std::vector<std::string>& arguments) {
+  const auto flag = std::ranges::find_if(
+      arguments, [](const std::string& argument) { return argument.starts_with(seconds_flag); });
+  if (flag == arguments.end()) return default_seconds;
+  unsigned seconds = 0;
+  const char* end = flag->data() + flag->size();
+  const auto parsed = std::from_chars(flag->data() + seconds_flag.size(), end, seconds);
+  if (parsed.ec != std::errc{} || parsed.ptr != end)
+    throw std::runtime_error(*flag + " needs a whole number, or 0 for no limit");
+  arguments.erase(flag);
+  return seconds;
+}
+
+void print_help() {
+  std::cout << "call_cost [--seconds=N] [FLAGS], where N limits the run, and FLAGS are those of\n"
+            << std::flush;
+  benchmark::PrintDefaultHelp();
+}
+
 int run(std::vector<std::string> arguments) {
+  const unsigned seconds = take_seconds(arguments);
   const bool chooses_turns = std::ranges::none_of(arguments, [](const std::string& argument) {
     return argument.starts_with("--benchmark_repetitions");
   });
@@ -173,12 +211,12 @@ int run(std::vector<std::string> arguments) {
   words.reserve(arguments.size());
   for (std::string& argument : arguments) words.push_back(argument.data());
   int count = static_cast<int>(words.size());
-  benchmark::Initialize(&count, words.data());
+  benchmark::Initialize(&count, words.data(), print_help);
   if (benchmark::ReportUnrecognizedArguments(count, words.data())) return 2;
 
   const char* path = std::getenv("PATH");
   setenv("PATH", (std::string(path != nullptr ? path : "/bin") + ":" TOOLKIT_PROGRAMS).c_str(), 1);
-  return measure(chooses_turns) ? 0 : 1;
+  return measure(chooses_turns, seconds) ? 0 : 1;
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ Configuration log_to_standard_error() {
 }
 
 Configuration nvidia(const std::string& name, const std::vector<std::string>& launcher) {
-  return {name, launcher, "bare", 14, 40, true};
+  return {name, launcher, "bare", 20, 40, true};
 }
 
 /// To standard output, which is a file here: its fastest way.
@@ -34,7 +34,7 @@ std::vector<Configuration> configurations(const Workload& workload) {
       {.name = "bare", .launcher = {}, .rarity = 1},  // what this one "adds" is the noise
       {"check-off", shim({"--check", "off"})},
       {"check-args", shim({"--check", "args"})},
-      {.name = "check-memory", .launcher = shim({}), .rarity = 1},
+      {.name = "check-memory", .launcher = shim({}), .rarity = 2},
       {"check-deep", shim({"--check", "deep"})},
       {.name = "log-only",
        .launcher = shim({"--check", "off", "--log-file", output_word}),
@@ -53,8 +53,7 @@ std::vector<Configuration> configurations(const Workload& workload) {
   }
   all.push_back({"gpu-time", shim({"--trace", output_word, "--gpu-time"}), "trace"});
   all.push_back(nvidia_logger(workload.target));
-  if (!workload.includes_gpu)  // it takes seconds over a large product
-    all.push_back(nvidia("sanitizer", {"compute-sanitizer", "--log-file", "/dev/null"}));
+  all.push_back(nvidia("sanitizer", {"compute-sanitizer", "--log-file", "/dev/null"}));
   return all;
 }
 

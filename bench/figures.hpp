@@ -14,6 +14,7 @@ struct Row {
   Configuration configuration;
   std::vector<Turn> turns = {};
   std::optional<double> bytes = {};  // that a call adds to the configuration's file
+  std::chrono::nanoseconds spent = {};
   bool failed = false;
 
   [[nodiscard]] std::string name() const { return workload->name + '/' + configuration.name; }

@@ -37,12 +37,14 @@ if bypass_shim(False) == 0 and "libcublas_shim" in os.environ.get("LD_PRELOAD", 
 gc.disable()
 
 for turn, request in enumerate(sys.stdin):
-    steps = int(request.split()[1])
-    first = turn % 2 == 1
-    bypass_shim(first)
+    steps, paired = map(int, request.split()[1:])
+    outer = bool(paired) and turn % 2 == 1
+    order = (outer, not outer, not outer, outer) if paired else (False,)
+    bypass_shim(outer)
     time_steps(1)  # another process has had the GPU and the caches
-    elapsed = {False: 0, True: 0}
-    for direct in (first, not first, not first, first):
+    each = {False: 0.0, True: 0.0}
+    for direct in order:
         bypass_shim(direct)
-        elapsed[direct] += time_steps(steps) / (2 * steps)
-    os.write(0, f"{elapsed[False]} {elapsed[True]} {2 * steps + (not first)}\n".encode())
+        each[direct] += time_steps(steps) / (steps * order.count(direct))
+    steps_through = steps * order.count(False) + (not outer)
+    os.write(0, f"{each[False]} {each[True]} {steps_through}\n".encode())

@@ -32,6 +32,11 @@ std::vector<std::string> program_for(Target target) {
   return {std::filesystem::read_symlink("/proc/self/exe"), std::string(worker_flag)};
 }
 
+Turn take_unpaired_turn(const Workload& workload, Fixture& fixture, int calls) {
+  const Batch batch{fixture, calls, false, workload.includes_gpu};
+  return {workload.time(batch), 0, calls + batch.warm_up_calls()};
+}
+
 /// Each way has the outer batches in every other turn, so that neither gains from its place.
 Turn take_turn(const Workload& workload, Fixture& fixture, int calls, bool direct_first) {
   Turn turn{};
@@ -48,7 +53,8 @@ Turn take_turn(const Workload& workload, Fixture& fixture, int calls, bool direc
 }  // namespace
 
 Worker::Worker(const Configuration& configuration, Target target,
-               const std::filesystem::path& output) {
+               const std::filesystem::path& output)
+    : paired_(!configuration.slows_direct_calls) {
   std::vector<std::string> command = configuration.launcher;
   std::replace(command.begin(), command.end(), std::string(output_word), output.string());
   for (const std::string& word : program_for(target)) command.push_back(word);
@@ -85,7 +91,7 @@ Worker::~Worker() {
 void Worker::dismiss() const { shutdown(socket_, SHUT_WR); }
 
 void Worker::request(const Workload& workload, int calls) const {
-  send_line(socket_, workload.name, calls);
+  send_line(socket_, workload.name, calls, paired_);
 }
 
 bool Worker::has_news_by(Deadline deadline) const {
@@ -115,14 +121,16 @@ void serve() {
   std::map<std::pair<std::size_t, std::size_t>, Fixture> fixtures;
   std::map<std::string, int> turns;
   std::string name;
-  for (int calls = 0; std::cin >> name >> calls;) {
+  bool paired = true;
+  for (int calls = 0; std::cin >> name >> calls >> paired;) {
     const auto workload = std::ranges::find(workloads(), name, &Workload::name);
     if (workload == workloads().end()) throw std::runtime_error("no workload is called " + name);
     const std::pair needs(workload->threads, workload->operand_length);
     Fixture& fixture =
         fixtures.try_emplace(needs, workload->target, needs.first, needs.second).first->second;
     try {
-      const Turn turn = take_turn(*workload, fixture, calls, turns[name]++ % 2 == 1);
+      const Turn turn = paired ? take_turn(*workload, fixture, calls, turns[name]++ % 2 == 1)
+                               : take_unpaired_turn(*workload, fixture, calls);
       send_line(STDIN_FILENO, turn.through, turn.direct, turn.calls_through);
     } catch (const std::exception& error) {
       std::cerr << name << ": " << error.what() << '\n';

@@ -1,8 +1,8 @@
 // A process that times calls on request. The shim, NVIDIA's logger and its sanitizer are all set up
 // once for a whole process, so each configuration needs processes of its own.
 //
-// Its standard input is a socket. A request is a line with a workload's name and the calls in a
-// batch. The answer comes back the same way: a line with the fields of a Turn.
+// Its standard input is a socket. A request is a line with a workload's name, the calls in a
+// batch, and 1 if direct calls are to be timed too. The answer is a line with the fields of a Turn.
 #pragma once
 
 #include <sys/types.h>
@@ -45,6 +45,7 @@ class Worker {
 
   pid_t process_ = 0;
   int socket_ = -1;
+  bool paired_;
 };
 
 /// The worker's side: answers requests until there are no more.

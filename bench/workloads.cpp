@@ -7,7 +7,10 @@
 namespace bench {
 namespace {
 
+constexpr float zero = 0;
 constexpr float one = 1;
+constexpr int half = 2;                  // CUDA_R_16F
+constexpr int in_single_precision = 68;  // CUBLAS_COMPUTE_32F
 constexpr std::size_t large = std::size_t{4096} * 4096;
 
 /// `issue(routine, seat)` makes one call. `routine` adds the handle in front of its arguments.
@@ -78,9 +81,6 @@ double varied_sgemm(const Batch& batch) {
 
 template <int N>
 double half_gemm(const Batch& batch) {
-  static constexpr int half = 2;
-  static constexpr int in_single_precision = 68;
-  static constexpr float zero = 0;
   return time_calls(batch, "cublasGemmEx", [](auto routine, const auto& operands) {
     routine(0, 0, N, N, N, &one, operands[0], half, N, operands[1], half, N, &zero, operands[2],
             half, N, in_single_precision, -1);
@@ -108,9 +108,10 @@ const std::vector<Workload>& workloads() {
       {"gpu/Saxpy-256",         gpu,     saxpy<256>,      100, 153},
       {"gpu/Saxpy-8-threads",   gpu,     saxpy<256>,       50,  45, 8},
       {"gpu/Sgemm-32",          gpu,     sgemm<32>,        40, 153},
+      {"gpu/Sgemm-32-8-threads", gpu,    sgemm<32>,        20,  45, 8},
       {"gpu/Sgemm-4096",        gpu,     sgemm<4096>,       1,  21, 1, large, true},
       {"gpu/HalfGemm-4096",     gpu,     half_gemm<4096>,   4,  27, 1, large, true},
-      {"pytorch/training-step", pytorch, nullptr,           1,  99},
+      {"pytorch/training-step", pytorch, nullptr,           1, 240},
   };
   // clang-format on
   return table;
