@@ -123,7 +123,7 @@ std::uint64_t LineBuffer::begin(std::string_view first_half) {
     append(first_half, broken_off);
     return ticket;
   }
-  std::ranges::copy(first_half, slot->text.begin());
+  first_half.copy(slot->text.data(), first_half.size());
   slot->size = static_cast<std::uint32_t>(first_half.size());
   slot->ticks = 0;
   slot->ticket.store(ticket, std::memory_order_release);
@@ -164,8 +164,9 @@ void LineBuffer::append(std::string_view text, std::string_view ending) {
   const std::size_t size = text.size() + ending.size();
   if (shared_->end + size > shared_->lines.size()) write_out();
   if (size > shared_->lines.size()) return file_->write(std::string(text).append(ending));
-  char* after_text = std::ranges::copy(text, shared_->lines.data() + shared_->end).out;
-  std::ranges::copy(ending, after_text);
+  char* const room = shared_->lines.data() + shared_->end;
+  text.copy(room, text.size());  // GCC 12's ranges::copy goes byte by byte
+  ending.copy(room + text.size(), ending.size());
   shared_->end.store(shared_->end + size, std::memory_order_release);
 }
 

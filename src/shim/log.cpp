@@ -6,6 +6,22 @@
 #include "base/thread.hpp"
 
 namespace shim {
+namespace {
+
+constexpr std::size_t ample_line_size = 1000;
+
+/// As in `[4127:1] #2 `. This takes less time than `format`.
+void append_origin(std::string& text, const Inspection& inspection) {
+  text += '[';
+  append_number(text, std::int64_t{process_id()});
+  text += ':';
+  append_number(text, std::int64_t{inspection.thread});
+  text += "] #";
+  append_number(text, static_cast<std::int64_t>(inspection.number));
+  text += ' ';
+}
+
+}  // namespace
 
 Log::Log(const Options& options) {
   if (options.log_file.empty()) return;
@@ -14,7 +30,9 @@ Log::Log(const Options& options) {
 }
 
 Log::Line Log::begin(const Inspection& inspection, const HostValues& inputs) {
-  Line line{format("[{}:{}] #{} ", process_id(), inspection.thread, inspection.number)};
+  Line line;
+  line.text.reserve(ample_line_size);
+  append_origin(line.text, inspection);
   append_call(line.text, inspection.call, inputs);
   if (buffer_) line.ticket = buffer_->begin(line.text);
   line.buffered = line.ticket != 0;
