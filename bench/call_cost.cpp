@@ -143,7 +143,7 @@ void measure_bytes(Row& row, const fs::path& file) try {
   std::cerr << "No bytes for " << row.name() << ": " << error.what() << '\n';
 }
 
-/// False if a worker failed.
+/// False if a worker failed, or a row got no turn.
 bool measure(bool chooses_turns, unsigned seconds) {
   constexpr int least_turns = 7;
   const auto start = Clock::now();
@@ -177,7 +177,7 @@ bool measure(bool chooses_turns, unsigned seconds) {
   print_summary(rows);
   print_goals(rows);
   std::fflush(stdout);
-  return std::ranges::none_of(rows, &Row::failed);
+  return std::ranges::none_of(rows, [](const Row& row) { return row.failed || row.turns.empty(); });
 }
 
 /// Takes the one flag that is not Google Benchmark's out of the arguments.
