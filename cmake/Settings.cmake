@@ -14,6 +14,7 @@ set(SHIM_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(SHIM_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
 
 add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections -fno-plt)
+add_compile_options($<$<CONFIG:>:-O2>)  # inside a project that names no build type
 if(CUBLAS_SHIM_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -36,4 +37,15 @@ function(shim_make_guest target version_script)
     LINKER:-Bsymbolic LINKER:--gc-sections LINKER:--as-needed LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${SHIM_LIB_DIR}" LINK_DEPENDS "${version_script}")
+endfunction()
+
+# Makes a target cublas-shim::`name`, both for find_package and inside another project.
+function(shim_publish target name)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(cublas-shim::${name} ALIAS ${target})
+  else()
+    add_library(cublas-shim::${name} ALIAS ${target})
+  endif()
 endfunction()

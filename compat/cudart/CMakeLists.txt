@@ -5,7 +5,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(cublas_shim_cudart SHARED ${sources})
 target_link_libraries(cublas_shim_cudart PRIVATE shim_base)
-target_include_directories(cublas_shim_cudart INTERFACE "${PROJECT_SOURCE_DIR}/compat/include")
+target_include_directories(cublas_shim_cudart
+  INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/compat/include>")
+shim_publish(cublas_shim_cudart cudart)
 shim_make_guest(cublas_shim_cudart "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 set(host_dir "${SHIM_REPLACEMENT_DIR}/host")

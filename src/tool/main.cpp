@@ -3,6 +3,7 @@
 
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
+#include "tool/man_page.hpp"
 #include "tool/output.hpp"
 #include "tool/verbs.hpp"
 
@@ -68,10 +69,13 @@ std::size_t screen_words(const CLI::App& command, const Verb& verb, std::span<ch
 
 int run_command(std::span<char*> words) {
   CLI::App app("Validates, logs and traces a program's calls to cuBLAS.", "cublas-shim");
-  app.set_version_flag("--version", "cublas-shim " CUBLAS_SHIM_VERSION);
   app.require_subcommand(1);
   const std::vector<Verb> verbs = all_verbs();
   for (const Verb& verb : verbs) declare(app, verb);
+  app.set_version_flag("--version", "cublas-shim " CUBLAS_SHIM_VERSION);
+  app.add_flag_callback(
+      "--man-page", [&verbs] { throw CLI::CallForVersion(man_page(verbs), 0); },
+      "Print the man page, in roff, and exit");
 
   Arguments arguments;
   if (words.size() > 1 && words[1][0] != '-') {

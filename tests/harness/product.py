@@ -4,6 +4,7 @@ import ctypes
 import functools
 import json
 import os
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,6 +81,13 @@ class Product:
 
     def verb(self, *words, **arguments) -> Outcome:
         return execute([self.command, *words], **arguments)
+
+    def verbs(self) -> list[str]:
+        return re.findall(r"^  (\w+) ", self.verb("--help").stdout, re.MULTILINE)
+
+    def options_of(self, verb: str) -> list[str]:
+        names = re.findall(r"^  (-\S+)", self.verb(verb, "--help").stdout, re.MULTILINE)
+        return [each for name in names for each in name.split(",") if each not in ("-h", "--help")]
 
     def run(self, *command, options=(), backend="cublas", **arguments) -> Outcome:
         """`cublas-shim run`, with the findings read back."""

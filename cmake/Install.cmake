@@ -1,0 +1,41 @@
+# What `cmake --install` puts where. Every file that bears one of NVIDIA's names is in a folder
+# called cublas-shim, which neither the loader nor a compiler searches unless it is told to.
+
+include(CMakePackageConfigHelpers)
+
+set(header_dir "${CMAKE_INSTALL_INCLUDEDIR}/cublas-shim")
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/cublas-shim")
+
+install(TARGETS cublas-shim cublas_shim EXPORT cublas-shim INCLUDES DESTINATION "${header_dir}")
+install(TARGETS cublas_shim_cudart EXPORT cublas-shim INCLUDES DESTINATION "${header_dir}/host")
+install(DIRECTORY "${SHIM_REPLACEMENT_DIR}" TYPE LIB USE_SOURCE_PERMISSIONS)
+install(DIRECTORY include/ DESTINATION "${header_dir}")
+install(DIRECTORY compat/include/ DESTINATION "${header_dir}/host")
+
+install(EXPORT cublas-shim NAMESPACE cublas-shim:: FILE cublas-shim-config.cmake
+        DESTINATION "${package_dir}")
+write_basic_package_version_file(cublas-shim-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/cublas-shim-config-version.cmake" DESTINATION "${package_dir}")
+
+# Relative to the file itself, so that the installation can move.
+file(RELATIVE_PATH pkgconfig_to_headers "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"
+     "${CMAKE_INSTALL_FULL_INCLUDEDIR}/cublas-shim")
+foreach(name cublas-shim cublas-shim-host)
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endforeach()
+
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT cublas-shim.1 DEPENDS cublas-shim
+                     COMMAND cublas-shim --man-page > cublas-shim.1)
+  add_custom_target(cublas-shim-man-page ALL DEPENDS cublas-shim.1)
+  install(FILES "${PROJECT_BINARY_DIR}/cublas-shim.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+endif()
+
+# These libraries are compiled in, and their licences ask that their notices travel along.
+foreach(package libfmt-dev libxxhash-dev libcli11-dev)
+  file(REAL_PATH "/usr/share/doc/${package}/copyright" notice)
+  install(FILES "${notice}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices" RENAME ${package} OPTIONAL)
+endforeach()
