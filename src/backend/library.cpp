@@ -7,6 +7,7 @@
 #include "base/lazy.hpp"
 #include "base/line_writer.hpp"
 #include "base/peek.hpp"
+#include "base/run_report.hpp"
 #include "base/text.hpp"
 
 namespace shim {
@@ -27,6 +28,12 @@ void note_maker(const Call& create, const Library* library) {
     say_out_of_memory();
   }
   errno = library_errno;
+}
+
+void report_use(const Module& module) {
+  const int program_errno = errno;
+  guarded([&] { report_to_run(RunEvent::library_used, module.path); });
+  errno = program_errno;
 }
 
 }  // namespace
@@ -53,6 +60,7 @@ void* Library::function_for(const Routine& routine) {
   if (function == nullptr) [[unlikely]] {
     function = find_symbol(handle_, routine.name.c_str());
     known.store(function, std::memory_order_relaxed);
+    if (!used_.exchange(true)) report_use(module_);
   }
   return function;
 }

@@ -31,6 +31,7 @@ class Library final : public Backend {
   void* handle_;
   Module module_;
   std::array<std::atomic<void*>, routine_count> functions_{};
+  std::atomic<bool> used_ = false;
   /// A legacy error that the shim took from the library, or caused, and still owes the program.
   std::atomic<Status> owed_error_ = Status::success;
 };

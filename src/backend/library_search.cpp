@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/lazy.hpp"
+#include "base/run_report.hpp"
 #include "base/text.hpp"
 
 namespace shim {
@@ -99,6 +100,14 @@ Library* library_linked_by(const std::vector<Module>& modules, const void* code,
     if (needed && is_real(module, part)) return library_of(module);
   }
   return nullptr;
+}
+
+void report_loaded_libraries() {
+  if (secure_getenv(run_report_variable) == nullptr) return;
+  for (const Module& module : loaded_modules()) {
+    if (is_real(module, Part::blas) || is_real(module, Part::lt))
+      report_to_run(RunEvent::library_loaded, module.path);
+  }
 }
 
 std::vector<std::string> candidate_paths(const std::vector<Module>& modules, const void* caller) {

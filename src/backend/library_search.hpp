@@ -34,6 +34,9 @@ Library* load_library(const std::string& path, Part part, std::string& problem);
 /// The loaded copy that code at this address was linked against, or is part of, if there is one.
 Library* library_linked_by(const std::vector<Module>& modules, const void* code, Part part);
 
+/// Tells the command, if the process is under it, which copies are loaded.
+void report_loaded_libraries();
+
 /// Where a libcublas could be, best first.
 std::vector<std::string> candidate_paths(const std::vector<Module>& modules, const void* caller);
 

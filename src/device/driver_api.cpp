@@ -2,10 +2,12 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <atomic>
 
 #include "base/lazy.hpp"
 #include "base/loader.hpp"
+#include "base/text.hpp"
 
 namespace shim {
 namespace {
@@ -27,6 +29,20 @@ bool find_all(void* driver, DriverApi& api) {
 }
 
 }  // namespace
+
+std::string DriverApi::describe_gpu(int ordinal) const {
+  constexpr int capability_major = 75, capability_minor = 76;
+  std::array<char, 128> name{};
+  int major = 0;
+  int minor = 0;
+  int driver = 0;
+  if (cuDeviceGetName(name.data(), name.size() - 1, ordinal) != 0) return {};
+  cuDeviceGetAttribute(&major, capability_major, ordinal);
+  cuDeviceGetAttribute(&minor, capability_minor, ordinal);
+  cuDriverGetVersion(&driver);
+  return format("{} (compute capability {}.{}, CUDA driver {}.{})", name.data(), major, minor,
+                driver / 1000, driver % 1000 / 10);
+}
 
 const DriverApi* DriverApi::if_loaded() {
   static constinit Lazy<DriverApi> found;

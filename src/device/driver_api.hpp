@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace shim {
 
@@ -42,6 +43,9 @@ struct DriverApi {
   // Null in older drivers.
   int (*cuCtxGetId)(void* context, std::uint64_t* id);
   int (*cuStreamGetGreenCtx)(void* stream, void** green_context);
+
+  /// Its name, its compute capability and the driver's version. Empty if there is no such GPU.
+  [[nodiscard]] std::string describe_gpu(int ordinal) const;
 
   /// Null unless the process has loaded the driver.
   static const DriverApi* if_loaded();

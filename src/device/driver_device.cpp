@@ -16,7 +16,7 @@ constexpr int range_start = 11, range_size = 12, access_flags = 16;
 constexpr unsigned host_memory_type = 1;
 
 // Device attributes
-constexpr int capability_major = 75, capability_minor = 76, pageable_memory_access = 88;
+constexpr int pageable_memory_access = 88;
 
 // Errors
 constexpr int out_of_memory = 2, not_initialized = 3, no_device = 100, context_destroyed = 709;
@@ -101,19 +101,7 @@ class DriverDevice final : public Device {
     return api_.cuCtxGetDevice(&current) == 0 ? current : -1;
   }
 
-  std::string description() override {
-    std::array<char, 128> name{};
-    int major = 0;
-    int minor = 0;
-    int driver = 0;
-    const int device = ordinal();
-    if (api_.cuDeviceGetName(name.data(), name.size() - 1, device) != 0) return {};
-    api_.cuDeviceGetAttribute(&major, capability_major, device);
-    api_.cuDeviceGetAttribute(&minor, capability_minor, device);
-    api_.cuDriverGetVersion(&driver);
-    return format("{} (compute capability {}.{}, CUDA driver {}.{})", name.data(), major, minor,
-                  driver / 1000, driver % 1000 / 10);
-  }
+  std::string description() override { return api_.describe_gpu(ordinal()); }
 
   bool is_green_context() override {
     void* green = nullptr;

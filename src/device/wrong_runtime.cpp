@@ -17,6 +17,13 @@
 namespace shim {
 namespace {
 
+bool is_real_runtime(const Module& module) {
+  return module.soname.starts_with("libcudart.so") &&
+         std::ranges::count(module.needed, stand_in_library) == 0;
+}
+
+}  // namespace
+
 bool program_contains(const std::string& path, const std::string& text) {
   const int descriptor = open_file(path, O_RDONLY | O_NONBLOCK);
   if (descriptor < 0) return false;
@@ -30,17 +37,13 @@ bool program_contains(const std::string& path, const std::string& text) {
   return found;
 }
 
-bool is_real_runtime(const Module& module) {
-  return module.soname.starts_with("libcudart.so") &&
-         std::ranges::count(module.needed, stand_in_library) == 0;
+bool has_static_runtime(const std::string& file) {
+  // An error string outlives stripping. It is put together here so that our own files lack it.
+  return program_contains(file, format("is insufficient for {} runtime version", "CUDA"));
 }
 
-}  // namespace
-
 bool explain_static_runtime(const std::string& file, const std::string& name) {
-  // An error string outlives stripping. It is put together here so that our own files lack it.
-  if (!program_contains(file, format("is insufficient for {} runtime version", "CUDA")))
-    return false;
+  if (!has_static_runtime(file)) return false;
   say(format(
       "{} has the CUDA runtime linked statically, which is nvcc's default, so --backend host "
       "cannot stand in for it: cudaMalloc will fail, or return memory that the CPU cannot use.\n"

@@ -5,7 +5,13 @@
 
 namespace shim {
 
-/// Says so, and returns true, if a program's file has NVIDIA's runtime linked into it.
+/// Whether a file is a program or a library, and holds this text.
+bool program_contains(const std::string& path, const std::string& text);
+
+/// Whether a program's file has NVIDIA's runtime linked into it.
+bool has_static_runtime(const std::string& file);
+
+/// Says so, and returns true, if it has.
 bool explain_static_runtime(const std::string& file, const std::string& name);
 
 /// Says so if this process's CUDA calls go to NVIDIA's runtime, however it is linked.

@@ -44,6 +44,7 @@ Router& router() {
 
 Process::Process() : own_code(shim::own_code()) {
   report_to_run(RunEvent::first_call);
+  report_loaded_libraries();
   warn_of_idle_globs(options.filter);
   warn_of_idle_globs(options.capture_filter);
   warn_of_idle_options(options);

@@ -12,6 +12,7 @@ void close_run(int /*status*/, void* /*unused*/) {
   Process* process = the_process.if_made();
   try {
     if (Tracer* tracer = Tracer::if_made()) tracer->close();
+    report_loaded_libraries();
     if (process != nullptr && process->log) process->log->flush();
     if (process == nullptr || !process->checker) return;
     process->checker->reporter().print_tally();

@@ -16,11 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* shim_file = "libcublas_shim.so";
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 void set_list(const char* name, const std::string& first, const std::string& second) {
   setenv(name, (first + (first.empty() || second.empty() ? "" : ":") + second).c_str(), 1);
 }
@@ -36,16 +31,6 @@ void preload_lt_beside(const fs::path& library) {
   if (fs::exists(lt)) preload(lt);
 }
 
-/// The file that a command names, found as the shell finds it.
-std::string file_of_command(const std::string& command) {
-  if (command.find('/') != std::string::npos) return command;
-  for (const std::string& folder : split(variable("PATH"), ':')) {
-    const fs::path file = fs::path(folder) / command;
-    if (access(file.c_str(), X_OK) == 0) return file;
-  }
-  return command;
-}
-
 /// The preloaded stand-in wins over a real runtime that an RPATH brings in. The replacement
 /// libraries satisfy the loader where NVIDIA's are not installed.
 void attach_stand_in(const fs::path& folder) {
@@ -58,13 +43,30 @@ void attach_stand_in(const fs::path& folder) {
 
 }  // namespace
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string file_of_command(const std::string& command) {
+  if (command.find('/') != std::string::npos) return command;
+  for (const std::string& folder : split(variable("PATH"), ':')) {
+    const fs::path file = fs::path(folder) / command;
+    if (access(file.c_str(), X_OK) == 0) return file;
+  }
+  return command;
+}
+
 fs::path library_folder() {
   const fs::path command_folder = fs::read_symlink("/proc/self/exe").parent_path();
-  fs::path folder = (command_folder / CUBLAS_SHIM_BIN_TO_LIB).lexically_normal();
-  if (!fs::exists(folder / shim_file))
-    throw Failure(format("cannot find {} in {}", shim_file, printable(folder.string())));
-  return folder;
+  const fs::path installed = (command_folder / CUBLAS_SHIM_BIN_TO_LIB).lexically_normal();
+  for (const fs::path& folder : {installed, command_folder.parent_path() / "lib"}) {
+    if (fs::exists(folder / shim_file)) return folder;
+  }
+  throw Failure(format("cannot find {} in {}", shim_file, printable(installed.string())));
 }
+
+fs::path shim_library() { return library_folder() / shim_file; }
 
 void search_first(const fs::path& folder) {
   if (folder.string().find_first_of(":;") != std::string::npos) {
@@ -84,7 +86,7 @@ void preload(const fs::path& library) {
 }
 
 void attach_shim(const Options& options) {
-  preload(library_folder() / shim_file);
+  preload(shim_library());
   if (options.backend == BackendChoice::host) attach_stand_in(library_folder());
   if (options.backend == BackendChoice::cublas && !options.library.empty())
     preload_lt_beside(options.library);

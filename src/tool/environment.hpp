@@ -8,8 +8,15 @@
 
 namespace shim::tool {
 
+/// Empty if it is not set.
+std::string variable(const char* name);
+
+/// The file that a command names, found as the shell finds it.
+std::string file_of_command(const std::string& command);
+
 /// The folder that holds libcublas_shim.so, found from where this command is.
 std::filesystem::path library_folder();
+std::filesystem::path shim_library();
 
 /// Adds a library to LD_PRELOAD, after the user's own.
 void preload(const std::filesystem::path& library);

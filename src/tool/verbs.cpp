@@ -6,12 +6,14 @@ namespace shim::tool {
 Verb run_verb();
 Verb dump_verb();
 Verb explain_verb();
+Verb doctor_verb();
 
 std::vector<Verb> all_verbs() {
   std::vector<Verb> verbs;
   verbs.push_back(run_verb());
   verbs.push_back(dump_verb());
   verbs.push_back(explain_verb());
+  verbs.push_back(doctor_verb());
   return verbs;
 }
 

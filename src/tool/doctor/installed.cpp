@@ -1,0 +1,96 @@
+#include "tool/doctor/installed.hpp"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "tool/doctor/aside.hpp"
+#include "tool/environment.hpp"
+#include "tool/verbs.hpp"
+
+namespace shim::tool {
+namespace {
+
+std::string literal_in_glob(std::string_view path) {
+  std::string escaped;
+  for (const char letter : path) {
+    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+std::vector<std::string> matches_of(const std::string& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
+}
+
+std::vector<std::string> folder_patterns() {
+  std::vector<std::string> patterns;
+  for (const std::filesystem::path path : candidate_paths(loaded_modules(), nullptr)) {
+    const std::string folder = literal_in_glob(path.parent_path().string());
+    if (std::ranges::count(patterns, folder) == 0) patterns.push_back(folder);
+  }
+  patterns.emplace_back("/usr/local/cuda-*/lib64");
+  const std::filesystem::path python = file_of_command("python3");
+  for (const std::string& prefix :
+       {variable("VIRTUAL_ENV"), variable("CONDA_PREFIX"),
+        python.parent_path().parent_path().string(), variable("HOME") + "/.local",
+        std::string("/usr/local"), std::string("/usr")}) {
+    if (prefix.empty()) continue;
+    for (const char* inside : {"/lib", "/lib/python3*/*-packages/nvidia/*/lib"})
+      patterns.push_back(literal_in_glob(prefix) + inside);
+  }
+  return patterns;
+}
+
+bool is_ours(const std::string& path) {
+  return path == real_path(shim_library()) ||
+         path.starts_with(real_path(library_folder() / "cublas-shim") + '/');
+}
+
+std::vector<std::string> path_and_version(const std::string& path, Part part) {
+  std::string problem;
+  Library* library = load_library(path, part, problem);
+  if (library == nullptr) throw Failure(problem);
+  const RoutineId getter =
+      part == Part::lt ? RoutineId::cublasLtGetProperty : RoutineId::cublasGetProperty;
+  return {real_path(library->module().path), reported_version(*library, getter)};
+}
+
+}  // namespace
+
+std::string LibraryFile::description() const {
+  return format("{:<9} {}", version.empty() ? "?" : version, printable(path));
+}
+
+Installed identify(const std::string& path, Part part) {
+  const Answer own = ask_aside([&] { return path_and_version(path, part); });
+  if (own.fields.empty()) return {{real_path(path), ""}, {}, own.failure};
+  Installed installed{{own.fields[0], own.fields[1]}, {}, ""};
+  if (part == Part::blas) {
+    const Answer lt = ask_aside([&] { return path_and_version(path, Part::lt); });
+    if (!lt.fields.empty()) installed.lt = {lt.fields[0], lt.fields[1]};
+  }
+  return installed;
+}
+
+std::vector<std::string> find_installed(Part part) {
+  const char* name = part == Part::lt ? "/libcublasLt.so*" : "/libcublas.so*";
+  std::vector<std::string> paths;
+  for (const std::string& folder : folder_patterns()) {
+    for (const std::string& match : matches_of(folder + name)) {
+      const std::string path = real_path(match);
+      if (!is_ours(path) && std::ranges::count(paths, path) == 0) paths.push_back(path);
+    }
+  }
+  return paths;
+}
+
+}  // namespace shim::tool

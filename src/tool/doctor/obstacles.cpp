@@ -1,0 +1,135 @@
+#include "tool/doctor/obstacles.hpp"
+
+#include <link.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "base/text.hpp"
+#include "device/wrong_runtime.hpp"
+#include "tool/doctor/aside.hpp"
+
+namespace shim::tool {
+namespace {
+
+enum class Linkage : std::uint8_t { not_elf, foreign, fixed, dynamic };
+
+template <class T>
+bool read_at(std::ifstream& file, std::uint64_t offset, T& into) {
+  return !file.seekg(static_cast<std::streamoff>(offset))
+              .read(reinterpret_cast<char*>(&into), sizeof into)
+              .fail();
+}
+
+Linkage linkage_of(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::ifstream own_file("/proc/self/exe", std::ios::binary);
+  ElfW(Ehdr) header{};
+  ElfW(Ehdr) own{};
+  if (!read_at(file, 0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    return Linkage::not_elf;
+  if (read_at(own_file, 0, own) &&
+      (header.e_ident[EI_CLASS] != own.e_ident[EI_CLASS] || header.e_machine != own.e_machine))
+    return Linkage::foreign;
+  for (std::uint64_t i = 0; i < header.e_phnum; ++i) {
+    ElfW(Phdr) segment{};
+    if (read_at(file, header.e_phoff + i * sizeof segment, segment) && segment.p_type == PT_INTERP)
+      return Linkage::dynamic;
+  }
+  return Linkage::fixed;
+}
+
+/// What makes the loader ignore LD_PRELOAD for this user, if anything does.
+const char* privilege_of(const std::string& path) {
+  struct stat file {};
+  struct statvfs mount {};
+  if (stat(path.c_str(), &file) != 0) return nullptr;
+  if (statvfs(path.c_str(), &mount) == 0 && (mount.f_flag & ST_NOSUID) != 0) return nullptr;
+  if ((file.st_mode & S_ISUID) != 0 && file.st_uid != getuid()) return "is setuid";
+  if ((file.st_mode & S_ISGID) != 0 && file.st_gid != getgid()) return "is setgid";
+  const bool has_capabilities = getxattr(path.c_str(), "security.capability", nullptr, 0) > 0;
+  return has_capabilities && getuid() != 0 ? "has file capabilities" : nullptr;
+}
+
+bool examine_static_cublas(const std::string& file, Examination& examination) {
+  // Its logger's variable and its error message outlive stripping, and other code has at most one
+  // of them. The first is put together here so that our own files lack it.
+  if (!program_contains(file, format("CUBLAS_{}_DBG", "LOGINFO")) ||
+      !program_contains(file, "had an illegal value"))
+    return false;
+  examination.problem(
+      format("{} seems to have cuBLAS linked in statically. Nothing can stand between the two.",
+             printable(file)),
+      "link it with -lcublas instead of -lcublas_static, or CUDA::cublas in CMake.");
+  return true;
+}
+
+/// Asks the loader, which lists each as "soname => path (address)" and then exits.
+bool examine_dependencies(const std::string& file, Examination& examination) {
+  const Answer listing = ask_aside([&]() -> std::vector<std::string> {
+    setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
+    execl(file.c_str(), file.c_str(), nullptr);
+    return {};
+  });
+  bool found = false;
+  for (const std::string& line : split(listing.printed, '\n')) {
+    const std::size_t arrow = line.find(" => ");
+    if (arrow == std::string::npos) continue;
+    const std::string soname = line.substr(0, arrow);
+    const std::string path = line.substr(0, line.rfind(" (0x")).substr(arrow + 4);
+    if (path == "not found") {
+      found = true;
+      examination.problem(
+          format("the loader cannot find {}, so the program cannot start.", printable(soname)),
+          soname.starts_with("libcublas") || soname.starts_with("libcudart")
+              ? "put its folder on LD_LIBRARY_PATH, or use --backend host, which stands in for it."
+              : "put its folder on LD_LIBRARY_PATH.");
+    } else if (names_part(soname, Part::blas)) {
+      examination.fact("Linked to", printable(path));
+    } else if (!names_part(soname, Part::lt)) {
+      found |= examine_static_cublas(path, examination);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+bool examine_linking(const std::string& file, const Options& options, Examination& examination) {
+  const bool misses_stand_in = options.backend == BackendChoice::host && has_static_runtime(file);
+  if (misses_stand_in) {
+    examination.problem(
+        format("{} has the CUDA runtime linked in statically, which is nvcc's default, so the CPU "
+               "back end cannot stand in for it.",
+               printable(file)),
+        "link it with `nvcc -cudart shared`, or with -lcudart.");
+  }
+  return examine_static_cublas(file, examination) || misses_stand_in;
+}
+
+bool examine_obstacles(const std::string& file, Examination& examination) {
+  const Linkage linkage = linkage_of(file);
+  const char* privilege = linkage == Linkage::not_elf ? nullptr : privilege_of(file);
+  if (privilege != nullptr) {
+    examination.problem(
+        format("{} {}, so the loader ignores LD_PRELOAD.", printable(file), privilege),
+        "run a plain copy of it. If it is a launcher, such as sudo, put cublas-shim after it.");
+  } else if (linkage == Linkage::foreign) {
+    examination.problem(
+        format("{} is for another kind of processor than the shim.", printable(file)),
+        "build cublas-shim for that processor, or the program for this one.");
+  } else if (linkage == Linkage::fixed) {
+    examination.problem(
+        format("{} is linked statically, so nothing is preloaded into it.", printable(file)),
+        "link it without -static.");
+  } else {
+    return linkage == Linkage::dynamic && examine_dependencies(file, examination);
+  }
+  return true;
+}
+
+}  // namespace shim::tool

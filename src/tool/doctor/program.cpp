@@ -1,0 +1,108 @@
+// What `doctor` finds by running a program through the shim.
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "tool/child.hpp"
+#include "tool/doctor/obstacles.hpp"
+#include "tool/environment.hpp"
+#include "tool/run_report_file.hpp"
+
+namespace shim::tool {
+namespace {
+
+struct LoadedCopy {
+  LibraryFile file;
+  Part part;
+  bool used = false;
+};
+
+/// Each process's libraries. Processes that have the same ones count once.
+std::vector<std::vector<LoadedCopy>> loaded_copies(const std::vector<ReportedEvent>& events) {
+  using Uses = std::map<std::string, bool>;  // by path
+  std::map<int, Uses> processes;
+  for (const ReportedEvent& each : events) {
+    if (!each.path.empty())
+      processes[each.process][real_path(each.path)] |= each.event == RunEvent::library_used;
+  }
+  std::vector<Uses> seen;
+  std::vector<std::vector<LoadedCopy>> all;
+  for (const auto& [process, uses] : processes) {
+    if (std::ranges::count(seen, uses) > 0) continue;
+    seen.push_back(uses);
+    std::vector<LoadedCopy>& copies = all.emplace_back();
+    for (const auto& [path, used] : uses) {
+      const Part part =
+          names_part(path.substr(path.rfind('/') + 1), Part::lt) ? Part::lt : Part::blas;
+      copies.push_back({identify(path, part).file, part, used});
+    }
+  }
+  return all;
+}
+
+void examine_copies(const std::vector<LoadedCopy>& copies, Examination& examination) {
+  std::map<int, LibraryFile> majors;
+  for (const LoadedCopy& copy : copies) {
+    examination.fact(copy.part == Part::lt ? "cuBLASLt" : "cuBLAS",
+                     copy.file.description() + (copy.used ? "" : " (loaded only)"));
+    if (copy.part == Part::blas && !copy.file.version.empty())
+      majors.emplace(copy.file.major(), copy.file);
+  }
+  for (const LoadedCopy& copy : copies) {
+    if (copy.part == Part::lt && majors.contains(copy.file.major()))
+      examination.compare(majors.at(copy.file.major()), copy.file);
+  }
+  if (majors.size() < 2) return;
+  examination.problem(
+      format("one process has cuBLAS {} and {}. A handle of one crashes the other, and calls "
+             "through dlsym are seen for only one.",
+             majors.begin()->first, majors.rbegin()->first),
+      "build or install all its parts for one CUDA version. LD_DEBUG=files shows which part needs "
+      "each copy.");
+}
+
+std::string ending_of(int wait_status) {
+  return WIFSIGNALED(wait_status) ? format("was killed ({})", strsignal(WTERMSIG(wait_status)))
+                                  : format("exited with {}", WEXITSTATUS(wait_status));
+}
+
+}  // namespace
+
+void examine_program(const std::vector<std::string>& program, const Options& options,
+                     Examination& examination) {
+  const std::string file = file_of_command(program[0]);
+  const std::string preloaded = variable("LD_PRELOAD");
+  attach_shim(options);
+  const RunReportFile report;
+  const int wait_status = run_child(program);
+  setenv("LD_PRELOAD", preloaded.c_str(), 1);
+  const std::vector<ReportedEvent> events = report.events();
+  const auto reached = std::ranges::count(events, RunEvent::first_call, &ReportedEvent::event);
+
+  examination.fact("Program", format("{}, which {}", printable(file), ending_of(wait_status)));
+  examination.fact("Reached", reached == 0   ? "no"
+                              : reached == 1 ? "yes"
+                                             : format("yes, in {} processes", reached));
+  const bool badly_linked = examine_linking(file, options, examination);
+  if (reached == 0) {
+    if (examine_obstacles(file, examination) || badly_linked) return;
+    return examination.problem(
+        "no cuBLAS call came through the shim, and the program's files show no cause.",
+        "give it arguments that make it use cuBLAS. If it is a launcher that clears LD_PRELOAD, "
+        "such as env -i, ssh or a container, put cublas-shim after it. If a plugin has cuBLAS "
+        "linked in statically, link that with -lcublas.");
+  }
+  if (options.backend == BackendChoice::host) return examination.fact("cuBLAS", "the CPU back end");
+  for (const std::vector<LoadedCopy>& copies : loaded_copies(events))
+    examine_copies(copies, examination);
+  if (!report.saw(RunEvent::library_used)) {
+    examination.problem("the shim found no real cuBLAS to pass the calls to.",
+                        "name one with --library, or use the CPU with --backend host.");
+  }
+}
+
+}  // namespace shim::tool

@@ -1,0 +1,241 @@
+"""`cublas-shim doctor`, on machines and programs that are made to have each problem."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from harness.compilers import client_for, compiler
+from harness.nvidia import installation
+from harness.product import execute
+
+VERSION = "int {}(int type, int* value) {{ *value = type ? {} : 12; return 0; }} int {}() {{ {}; }}"
+
+
+def build(output: Path, source: str, *flags) -> Path:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    made = execute([compiler("cc"), "-xc", "-", "-xnone", "-o", output, *flags], input=source)
+    assert made.status == 0, made.stderr
+    return output
+
+
+def library(path: Path, source: str, *flags) -> Path:
+    return build(
+        path, source, "-shared", "-fPIC", f"-Wl,-soname,{path.name},--no-as-needed", *flags
+    )
+
+
+def cublas_12(folder: Path, lt_minor=4, create="return 0") -> Path:
+    """Version 12.4.4, which finds its libcublasLt beside it."""
+    source = VERSION.format("cublasLtGetProperty", lt_minor, "cublasLtCreate", "return 0")
+    lt = library(folder / "libcublasLt.so.12", source)
+    source = VERSION.format("cublasGetProperty", 4, "cublasCreate_v2", create)
+    return library(folder / "libcublas.so.12", source, lt, "-Wl,-rpath,$ORIGIN")
+
+
+def problems(outcome) -> list[str]:
+    found = re.findall(r"^problem: (.*?)\n remedy: \S", outcome.stdout, re.MULTILINE | re.DOTALL)
+    assert len(found) == outcome.stdout.count("problem: ")
+    assert outcome.status == (1 if found else 0), outcome.stderr
+    assert ("No problems." in outcome.stdout) == (not found)
+    return found
+
+
+def has_problem(outcome, text: str) -> bool:
+    return any(text in each for each in problems(outcome))
+
+
+@pytest.fixture
+def machine(shim):
+    """`doctor` alone, with a fake driver."""
+
+    def examine(*options, gpus=0, cuda=13000, folder="", **env):
+        path = f"{shim.build}/tests/lib/fake-driver:{folder}"
+        env |= {"LD_LIBRARY_PATH": path, "FAKE_GPUS": gpus, "FAKE_CUDA": cuda}
+        return shim.verb("doctor", *options, env=env)
+
+    return examine
+
+
+@pytest.mark.gpu
+def test_a_working_machine(shim):
+    outcome = shim.verb("doctor", "--library", installation(shim).library())
+    assert re.search(r"^GPU 0 .*compute capability", outcome.stdout, re.MULTILINE)
+    assert re.search(r"^Test call .*libcublas.*: right$", outcome.stdout, re.MULTILINE)
+    assert not has_problem(outcome, "test call")
+
+
+def test_no_gpu_is_a_problem_unless_the_cpu_is_chosen(machine):
+    outcome = machine()
+    assert has_problem(outcome, "no GPU: CUDA_ERROR_NO_DEVICE")
+    assert "on the CPU back end: right" in outcome.stdout
+    assert not has_problem(machine("--backend", "host"), "GPU")
+
+
+def test_an_unusable_driver(shim):
+    library(shim.scratch / "libcuda.so.1", "int cuInit() { return *(volatile int*)0; }")
+    outcome = shim.verb("doctor", env={"LD_LIBRARY_PATH": shim.scratch})
+    assert has_problem(outcome, "driver is not usable")
+
+
+def test_each_gpu_is_shown_as_text(machine):
+    shown = machine("--backend", "host", gpus=2, cuda=12080).stdout
+    assert re.search(r"^Driver +for CUDA 12\.8$", shown, re.MULTILINE)
+    assert re.findall(r"^GPU (\d) .*capability (9\.\d)", shown, re.MULTILINE) == [
+        ("0", "9.0"),
+        ("1", "9.1"),
+    ]
+    assert "\033" not in shown
+
+
+def test_nvidias_libraries_are_listed_with_their_versions(shim, machine):
+    real = installation(shim)
+    shown = machine(folder=real.library().parent).stdout
+    for label, part in (("cuBLAS", "cublas"), ("  cuBLASLt", "cublasLt")):
+        path = re.escape(str(real.library(part).resolve()))
+        assert re.search(
+            r"^{} +{}\.{}\.\d+ +{}$".format(label, *real.version, path), shown, re.MULTILINE
+        )
+
+
+def test_copies_in_a_python_environment_are_found_and_ours_are_not(shim, machine):
+    root = shim.scratch / "env [1]"
+    path = cublas_12(root / "lib/python3.11/site-packages/nvidia/cublas/lib")
+    outcome = machine(folder=shim.replacement_dir, VIRTUAL_ENV=root)
+    assert f"12.4.4    {path}\n" in outcome.stdout
+    assert str(shim.replacement_dir) not in outcome.stdout
+    assert not has_problem(outcome, str(root))
+
+
+def test_a_mismatched_pair(shim, machine):
+    cublas_12(shim.scratch, lt_minor=6)
+    assert has_problem(machine(folder=shim.scratch), "version 12.4.4, but it gets cuBLASLt 12.6.6")
+
+
+def test_a_library_that_does_not_load(shim, machine):
+    cublas_12(shim.scratch).with_name("libcublasLt.so.12").write_text("not a library")
+    assert has_problem(machine(folder=shim.scratch), "libcublas.so.12 cannot be used")
+
+
+@pytest.mark.parametrize("cuda", [11080, 12000])
+def test_a_library_that_is_too_new_for_the_driver(shim, machine, cuda):
+    cublas_12(shim.scratch)
+    outcome = machine("--backend", "host", folder=shim.scratch, gpus=1, cuda=cuda)
+    assert has_problem(outcome, "libcublas.so.12 needs a driver for CUDA 12") == (cuda < 12000)
+
+
+@pytest.mark.parametrize(
+    ("create", "said"),
+    [("return 8", "CUBLAS_STATUS_ARCH_MISMATCH"), ("__builtin_abort()", "it crashed")],
+)
+def test_a_test_call_that_fails(shim, machine, create, said):
+    outcome = machine("--library", cublas_12(shim.scratch, create=create), gpus=1)
+    assert has_problem(outcome, said)
+
+
+def test_a_test_call_with_no_openblas(shim, machine):
+    (shim.scratch / "libopenblas.so.0").write_text("not a library")
+    assert has_problem(machine(folder=shim.scratch), "it needs OpenBLAS")
+
+
+def test_a_program_that_is_reached(shim, backend):
+    program = client_for(backend, shim.program("documented_program"))
+    outcome = shim.verb("doctor", "--backend", backend, "--", "sh", "-c", f"{program} && {program}")
+    assert problems(outcome) == []
+    assert re.search(
+        r"all right\n.*^Reached +yes, in 2 processes$", outcome.stdout, re.MULTILINE | re.DOTALL
+    )
+    (used,) = re.findall(r"^cuBLAS +(.*)", outcome.stdout, re.MULTILINE)
+    assert ("the CPU back end" if backend == "host" else "libcublas.so") in used
+
+
+def test_the_copy_that_a_program_uses_is_named(shim):
+    folder = shim.build / "tests/lib/fake-12"
+    outcome = shim.verb("doctor", shim.program("linked_to_12"), env={"LD_LIBRARY_PATH": folder})
+    assert problems(outcome) == []
+    assert f"12.0.0    {folder}/libcublas.so.12\n" in outcome.stdout
+
+
+def test_two_major_versions_in_one_process(shim):
+    use, load = (str(shim.build / f"tests/lib/libmodule_{major}.so") for major in (12, 13))
+    code = f"from ctypes import CDLL; CDLL({use!r}).report(); CDLL({load!r})"
+    outcome = shim.verb("doctor", "--", sys.executable, "-S", "-c", code)
+    assert has_problem(outcome, "one process has cuBLAS 12 and 13")
+    assert "libcublas.so.13 (loaded only)" in outcome.stdout
+
+
+def test_two_major_versions_in_two_processes(shim):
+    code = "from ctypes import CDLL; import sys; CDLL(sys.argv[1]).report()"
+    script = 'for major in 12 13; do "$0" -S -c "$1" "$2/libmodule_$major.so"; done'
+    command = ["sh", "-c", script, sys.executable, code, shim.build / "tests/lib"]
+    assert problems(shim.verb("doctor", "--", *command)) == []
+
+
+def test_a_library_that_the_loader_cannot_find(shim):
+    program = build(
+        shim.scratch / "program",
+        "int main() {}",
+        "-Wl,--no-as-needed",
+        library(shim.scratch / "libgone.so", ""),
+    )
+    assert has_problem(shim.verb("doctor", program), "the loader cannot find libgone.so")
+
+
+def test_no_real_library(shim):
+    outcome = shim.verb("doctor", "--library", "/none", shim.program("linked_to_replacement"))
+    assert has_problem(outcome, "found no real cuBLAS")
+
+
+INSIDE_CUBLAS = 'const char* texts[] = {"CUBLAS_LOGINFO_DBG", "had an illegal value"};'
+
+
+def test_nvidias_library_has_the_texts_that_give_it_away(shim):
+    contents = installation(shim).library().read_bytes()
+    assert all(text.encode() in contents for text in re.findall(r'"(.*?)"', INSIDE_CUBLAS))
+
+
+@pytest.mark.parametrize("place", ["program", "libplugin.so"])
+def test_static_cublas(shim, place):
+    plugin = library(shim.scratch / "libplugin.so", INSIDE_CUBLAS * (place != "program"))
+    source = INSIDE_CUBLAS * (place == "program") + "int main() {}"
+    program = build(shim.scratch / "program", source, "-Wl,--no-as-needed,-rpath,$ORIGIN", plugin)
+    (problem,) = problems(shim.verb("doctor", program))
+    assert f"{place} seems to have cuBLAS linked in statically" in problem
+
+
+def test_a_static_program(shim):
+    program = build(shim.scratch / "program", "int main() {}", "-static")
+    assert has_problem(
+        shim.verb("doctor", program), "is linked statically, so nothing is preloaded"
+    )
+
+
+@pytest.mark.parametrize("chosen", ["host", "cublas"])
+def test_a_static_runtime_matters_on_the_cpu(shim, chosen):
+    source = 'const char* text = "is insufficient for CUDA runtime version"; int main() {}'
+    outcome = shim.verb("doctor", "--backend", chosen, build(shim.scratch / "program", source))
+    assert has_problem(outcome, "CUDA runtime linked in statically") == (chosen == "host")
+
+
+@pytest.mark.parametrize(("bit", "word"), [(0o4000, "setuid"), (0o2000, "setgid")])
+def test_a_privileged_program(shim, bit, word):
+    if os.geteuid() != 0 or os.statvfs(shim.scratch).f_flag & os.ST_NOSUID:
+        pytest.skip("it takes root, and a file system that honours setuid")
+    program = Path(shutil.copy(shutil.which("true"), shim.scratch))
+    os.chown(program, 65534, 65534)
+    program.chmod(0o755 | bit)
+    assert has_problem(shim.verb("doctor", program), f"is {word}, so the loader ignores LD_PRELOAD")
+
+
+def test_a_launcher_that_clears_the_environment(shim):
+    outcome = shim.verb("doctor", "--", "env", "-i", "true")
+    assert re.search(r"^Reached +no$", outcome.stdout, re.MULTILINE)
+    assert has_problem(outcome, "no cuBLAS call came through")
+
+
+def test_a_program_that_does_not_exist(shim):
+    outcome = shim.verb("doctor", "--", "no-such-program")
+    assert (outcome.status, outcome.stdout) == (127, "")
+    assert "cannot run no-such-program" in outcome.stderr
