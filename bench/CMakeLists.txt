@@ -1,6 +1,11 @@
 add_executable(host_dgemm host_dgemm.cpp)
 target_link_libraries(host_dgemm PRIVATE cublas_shim cublas_shim_cudart ${CMAKE_DL_LIBS})
 
+add_executable(summary_rate summary_rate.cpp)
+target_link_libraries(summary_rate PRIVATE shim_trace)
+target_compile_definitions(summary_rate PRIVATE SHIM_COMMAND="$<TARGET_FILE:cublas-shim>")
+add_dependencies(summary_rate cublas-shim)
+
 find_package(benchmark QUIET)
 if(NOT benchmark_FOUND)
   message(STATUS "The benchmark needs Google Benchmark (libbenchmark-dev), and is left out.")

@@ -1,5 +1,7 @@
 #include "tool/selection.hpp"
 
+#include <fnmatch.h>
+
 #include <charconv>
 
 #include "base/line_writer.hpp"
@@ -31,6 +33,7 @@ std::vector<Parameter> Selection::parameters(std::initializer_list<Parameter> mo
       {"--call", "RANGE", "Only the calls with this seq: 7, 10-20 or 10-"},
       {"--thread", "RANGE", "Only the calls of these threads"},
       {"--filter", "GLOBS", "Only these routines, such as '*gemm*,!*Batched*'"},
+      {"--mark", "GLOB", "Only the calls under a cublasShimMark with this label"},
       {"--failed", "", "Only the calls that failed or never returned"}};
   all.insert(all.end(), more);
   return all;
@@ -40,9 +43,10 @@ Selection::Selection(const Arguments& arguments)
     : calls_(range_option(arguments, "--call")),
       threads_(range_option(arguments, "--thread")),
       globs_(arguments.value("--filter")),
+      mark_(arguments.has("--mark") ? std::optional(arguments.value("--mark")) : std::nullopt),
       only_failed_(arguments.has("--failed")),
       takes_all_(!arguments.has("--call") && !arguments.has("--thread") && globs_.empty() &&
-                 !only_failed_) {
+                 !mark_ && !only_failed_) {
   // No more than a warning: a trace from a later release may hold such a routine.
   for (const std::string& glob : split(globs_, ',')) {
     const std::string problem = check_routine_glob(glob.substr(glob.starts_with('!') ? 1 : 0));
@@ -53,6 +57,7 @@ Selection::Selection(const Arguments& arguments)
 bool Selection::passes(const trace::RecordedCall& call) {
   if (!calls_.contains(call.seq) || !threads_.contains(call.circumstances.thread)) return false;
   if (only_failed_ && call.returned() && !call.failed()) return false;
+  if (mark_ && fnmatch(mark_->c_str(), call.mark ? call.mark->c_str() : "", 0) != 0) return false;
   const auto [entry, is_new] = routines_.try_emplace(&call.called());
   if (is_new) entry->second = selected_by(globs_, call.called());
   return entry->second;

@@ -14,11 +14,11 @@ namespace shim::tool {
 Range range_option(const Arguments& arguments, const std::string& option);
 std::optional<std::uint64_t> count_option(const Arguments& arguments, const std::string& option);
 
-/// What --call, --thread, --filter and --failed choose. It remembers routines, so copy a fresh one
-/// for each trace.
+/// What --call, --thread, --filter, --mark and --failed choose. It remembers routines, so copy a
+/// fresh one for each trace.
 class Selection {
  public:
-  /// Those four, after the traces and before a verb's own.
+  /// Those five, after the traces and before a verb's own.
   static std::vector<Parameter> parameters(std::initializer_list<Parameter> more);
 
   explicit Selection(const Arguments& arguments);
@@ -40,6 +40,7 @@ class Selection {
 
   Range calls_, threads_;
   std::string globs_;
+  std::optional<std::string> mark_;
   bool only_failed_, takes_all_;
   std::unordered_map<const Routine*, bool> routines_;
 };

@@ -5,6 +5,8 @@ namespace shim::tool {
 // Each is defined in the file of its name.
 Verb run_verb();
 Verb dump_verb();
+Verb summary_verb();
+Verb export_verb();
 Verb explain_verb();
 Verb doctor_verb();
 
@@ -12,6 +14,8 @@ std::vector<Verb> all_verbs() {
   std::vector<Verb> verbs;
   verbs.push_back(run_verb());
   verbs.push_back(dump_verb());
+  verbs.push_back(summary_verb());
+  verbs.push_back(export_verb());
   verbs.push_back(explain_verb());
   verbs.push_back(doctor_verb());
   return verbs;

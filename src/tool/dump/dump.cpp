@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "tool/call_json.hpp"
+#include "tool/dump/operand_files.hpp"
 #include "tool/output.hpp"
 #include "tool/selection.hpp"
 #include "tool/sites.hpp"
@@ -113,6 +114,7 @@ std::uint64_t start_of_tail(const std::string& path, Selection selection, std::u
 }
 
 int dump(const Arguments& arguments) {
+  if (arguments.has("--npy")) return write_operand_files(arguments);
   const Selection wanted(arguments);
   const std::optional<std::uint64_t> tail = count_option(arguments, "--tail");
   const bool as_json = arguments.has("--json");
@@ -141,8 +143,10 @@ int dump(const Arguments& arguments) {
 
 Verb dump_verb() {
   return {"dump", "Show the calls in traces",
-          Selection::parameters({{"--tail", "N", "Only the last N chosen calls of each trace"},
-                                 {"--json", "", "One JSON object a call, with all that it holds"}}),
+          Selection::parameters(
+              {{"--tail", "N", "Only the last N chosen calls of each trace"},
+               {"--json", "", "One JSON object a call, with all that it holds"},
+               {"--npy", "DIR", "Write the operands that --call captured, for NumPy"}}),
           dump};
 }
 

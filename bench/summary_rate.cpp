@@ -1,0 +1,147 @@
+// The rate and memory of `cublas-shim summary`, on traces of two lengths, ten times apart.
+//   summary_rate [CALLS]    CALLS is the shorter length, a million by default
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "api/lt_matmul.hpp"
+#include "trace/catalog_writer.hpp"
+
+namespace {
+
+using namespace shim;
+
+constexpr int rounds = 3;
+constexpr Word handle = 0x5000, memory = 0x7f00'0000'0000;
+constexpr Word caller = 0x1000;  // in no module, so that no source line is looked up
+const float one = 1, zero = 0;
+
+void require(bool condition, const char* what) {
+  if (condition) return;
+  std::fprintf(stderr, "summary_rate: cannot %s\n", what);
+  std::exit(1);
+}
+
+Call sgemm(Word m, Word n, Word k, Word a) {
+  return {RoutineId::cublasSgemm_v2,
+          {handle, 0, 0, m, n, k, to_word(&one), a, m, a + (1 << 30), k, to_word(&zero),
+           a + (Word{1} << 31), m}};
+}
+
+Call lt_matmul(Word m) {
+  static LtMatmul lt;
+  lt.compute = static_cast<Word>(ComputeType::f32);
+  lt.scale_type = static_cast<Word>(DataType::f32);
+  lt.layouts.fill({.type = static_cast<Word>(DataType::bf16), .rows = m, .cols = m, .ld = m});
+  Call call(RoutineId::cublasLtMatmul, {handle, 1, to_word(&one), memory, 2, 2 * memory, 3,
+                                        to_word(&zero), 3 * memory, 4, 3 * memory, 4});
+  call.lt = &lt;
+  return call;
+}
+
+/// As in a framework, most calls are housekeeping.
+Call training(Word i) {
+  const Word size = 512 + 64 * (i / 12 % 7);
+  if (i % 12 == 0) return lt_matmul(size);
+  if (i % 12 == 6) return sgemm(size, 4096, 512, memory);
+  return {i % 2 == 0 ? RoutineId::cublasSetStream_v2 : RoutineId::cublasSetMathMode, {handle, 0}};
+}
+
+struct Workload {
+  const char* name;
+  Call (*call)(Word index);
+};
+
+const std::array<Workload, 5> workloads{{
+    {"training", training},
+    {"large Sgemm", [](Word i) { return sgemm(512 + i % 20, 512, 512, memory); }},
+    {"batchable Sgemm", [](Word i) { return sgemm(32, 32, 32, memory + i % 1000 * 4096); }},
+    {"LtMatmul", [](Word i) { return lt_matmul(512 + i % 20); }},
+    {"no shape twice", [](Word i) { return sgemm(256 + i % 4096, 256 + i / 4096, 256, memory); }},
+}};
+
+void record(const std::string& path, const Workload& workload, Word calls) {
+  trace::File file(path, 1, 0);
+  trace::CatalogWriter catalog(file);
+  trace::Lane lane(file, trace::BlockKind::calls, 1);
+  for (Word i = 0; i < calls; ++i) {
+    const Call call = workload.call(i);
+    HostValues inputs;
+    inputs.read_inputs(call, {});
+    catalog.introduce(*call.routine, to_pointer(caller));
+    require(lane.make_room_for_call(call.arguments(), inputs), "write the trace");
+    const Word time = 20'000 * (i + 1);
+    const Word duration = 5000 + i * 7919 % 3000;
+    lane.begin_call({.routine = static_cast<Word>(call.routine->id),
+                     .caller = caller,
+                     .thread = 1,
+                     .number = i + 1},
+                    call.arguments(), inputs, time);
+    lane.end_call(call, HostValues(), time + duration);
+    if (has_operands(call.family())) {
+      const trace::GpuTimeBlank blank = lane.add_gpu_time();
+      require(blank.block != nullptr, "write the trace");
+      blank.fill({time, 2 * duration});
+    }
+  }
+  lane.seal();
+  catalog.seal();
+}
+
+struct Cost {
+  double seconds = 1e9, megabytes = 0;
+};
+
+/// The least CPU time and the most memory of a few runs.
+Cost summarise(const std::string& path) {
+  posix_spawn_file_actions_t quiet;
+  posix_spawn_file_actions_init(&quiet);
+  posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  std::array<const char*, 4> words{SHIM_COMMAND, "summary", path.c_str(), nullptr};
+  const auto seconds = [](timeval time) { return time.tv_sec + 1e-6 * time.tv_usec; };
+  Cost cost;
+  for (int round = 0; round < rounds; ++round) {
+    pid_t child = 0;
+    int status = 0;
+    rusage usage{};
+    require(posix_spawn(&child, words[0], &quiet, nullptr, const_cast<char**>(words.data()),
+                        environ) == 0 &&
+                wait4(child, &status, 0, &usage) == child && status == 0,
+            "run summary");
+    cost.seconds = std::min(cost.seconds, seconds(usage.ru_utime) + seconds(usage.ru_stime));
+    cost.megabytes = std::max(cost.megabytes, usage.ru_maxrss * 1024 / 1e6);
+  }
+  posix_spawn_file_actions_destroy(&quiet);
+  return cost;
+}
+
+Cost measure(const Workload& workload, Word calls) {
+  const std::string path = std::filesystem::temp_directory_path() /
+                           ("summary_rate." + std::to_string(getpid()) + ".trace");
+  record(path, workload, calls);
+  const Cost cost = summarise(path);
+  std::filesystem::remove(path);
+  return cost;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const Word calls = argc > 1 ? std::atoll(argv[1]) : 1'000'000;
+  require(calls > 0, "take that for a number of calls");
+  std::printf("%-16s %20ld calls %20ld calls    longer / shorter\n", "", calls, 10 * calls);
+  for (const Workload& workload : workloads) {
+    const Cost shorter = measure(workload, calls);
+    const Cost longer = measure(workload, 10 * calls);
+    std::printf(
+        "%-16s %6.1f M calls/s %6.1f MB %7.1f M calls/s %6.1f MB    time %.1f, memory %.2f\n",
+        workload.name, calls / shorter.seconds / 1e6, shorter.megabytes,
+        10 * calls / longer.seconds / 1e6, longer.megabytes, longer.seconds / shorter.seconds,
+        longer.megabytes / shorter.megabytes);
+  }
+}

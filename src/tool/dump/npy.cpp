@@ -1,0 +1,113 @@
+#include "tool/dump/npy.hpp"
+
+#include "api/lt_matmul.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+
+namespace shim::tool {
+namespace {
+
+/// Empty if NumPy lacks it.
+std::string_view numpy_name(DataType type) {
+  using enum DataType;
+  switch (type) {
+    case f16: return "<f2";
+    case f32: return "<f4";
+    case f64: return "<f8";
+    case c32: return "<c8";
+    case c64: return "<c16";
+    case i8: return "|i1";
+    case u8: return "|u1";
+    case i32: return "<i4";
+    case i64: return "<i8";
+    default: return "";
+  }
+}
+
+/// Gives the array its type. The elements of a transfer have none, and are opaque.
+void set_type(NumpyArray& array, DataType type, std::size_t size) {
+  array.type = type == DataType::none ? format("|V{}", size) : std::string(numpy_name(type));
+  if (!array.type.empty()) return;
+  array.type = numpy_name(is_complex(type) ? DataType::c32 : DataType::f32);
+  const DataType part = real_type(type);
+  std::string wide;
+  for (std::size_t at = 0; at < array.elements.size(); at += size_of(part))
+    wide += bytes_in(static_cast<float>(load_element(part, &array.elements[at]).real()));
+  array.elements = std::move(wide);
+}
+
+bool has_batch_index(const Call& call, const Parcel& parcel) {
+  if (call.shape->param(parcel.role()).kind == Kind::scalar) return false;
+  return call.has(Role::batch) || (call.lt != nullptr && call.lt->layout(Role::d).batches != 1);
+}
+
+}  // namespace
+
+std::string NumpyArray::shape_text() const {
+  std::vector<std::string> sizes;
+  sizes.reserve(shape.size());
+  for (const std::int64_t size : shape) sizes.push_back(std::to_string(size));
+  return format("({}{})", join(sizes, ", "), shape.size() == 1 ? "," : "");
+}
+
+std::string NumpyArray::header() const {
+  constexpr std::string_view magic_and_version{"\x93NUMPY\x01\x00", 8};
+  constexpr std::size_t prefix = magic_and_version.size() + sizeof(std::uint16_t);
+  std::string fields =
+      format("{{'descr': '{}', 'fortran_order': False, 'shape': {}}}", type, shape_text());
+  fields.append(63 - (prefix + fields.size()) % 64, ' ') += '\n';
+  return format("{}{}{}", magic_and_version, bytes_in(static_cast<std::uint16_t>(fields.size())),
+                fields);
+}
+
+NumpyArray array_of_scalars(DataType type, std::string_view contents) {
+  const std::size_t count = contents.size() / size_of(type);
+  NumpyArray array{"", {}, std::string(contents.substr(0, count * size_of(type)))};
+  if (count != 1) array.shape.push_back(count);
+  set_type(array, type, size_of(type));
+  return array;
+}
+
+std::optional<NumpyArray> array_of_operand(const Call& call, const Parcel& parcel,
+                                           std::string_view contents) {
+  if (call.shape->param(parcel.role()).kind == Kind::scalar)
+    return array_of_scalars(parcel.type, contents);
+  const Footprint& footprint = parcel.operand.footprint;
+  const std::int64_t size = parcel.operand.element_size;
+  const bool is_band = footprint.storage == Storage::band;
+  const bool is_vector = footprint.storage == Storage::vector;
+  const std::int64_t rows = footprint.least_ld();
+  const std::int64_t cols = footprint.cols;
+  if (static_cast<double>(footprint.batches) * static_cast<double>(rows) *
+          static_cast<double>(cols) * static_cast<double>(size) >
+      4.0 * static_cast<double>(contents.size()) + 256e6)
+    return std::nullopt;
+
+  const bool is_backwards = is_vector && call[step_role(parcel.role())] < 0;
+  // The footprint of a row-major layout is that of its transpose.
+  const bool is_row_major = call.lt != nullptr && !is_vector &&
+                            call.lt->layout(parcel.role()).order == LtLayout::row_major;
+  NumpyArray array;
+  if (has_batch_index(call, parcel)) array.shape.push_back(footprint.batches);
+  if (!is_vector) array.shape.push_back(is_row_major ? cols : rows);
+  array.shape.push_back(is_row_major ? rows : cols);
+  array.elements.resize(footprint.batches * rows * cols * size);
+
+  for (std::int64_t batch = 0; batch < footprint.batches; ++batch) {
+    for (std::int64_t col = 0; col < cols; ++col) {
+      const Run run = footprint.column(col);
+      const std::int64_t first = is_band ? run.offset - col * footprint.ld : run.first_row;
+      for (std::int64_t row = first; row < first + run.length; ++row) {
+        const std::int64_t place = is_row_major   ? col * rows + row
+                                   : is_backwards ? cols - 1 - col
+                                                  : row * cols + col;
+        contents.remove_prefix(
+            contents.copy(&array.elements[(batch * rows * cols + place) * size], size));
+      }
+    }
+  }
+  set_type(array, parcel.type, size);
+  return array;
+}
+
+}  // namespace shim::tool

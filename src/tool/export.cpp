@@ -1,0 +1,229 @@
+// cublas-shim export: a timeline in the Trace Event Format, which Perfetto opens.
+#include <tuple>
+#include <utility>
+
+#include "base/text.hpp"
+#include "tool/call_json.hpp"
+#include "tool/output.hpp"
+#include "tool/selection.hpp"
+#include "tool/shape_key.hpp"
+#include "tool/sites.hpp"
+
+namespace shim::tool {
+namespace {
+
+using trace::RecordedCall;
+
+/// A cache that is emptied when it is full, so that memory stays bounded.
+template <class Map>
+auto& cached(Map& cache, const typename Map::key_type& key, auto make) {
+  constexpr std::size_t most_entries = 65'536;
+  if (const auto found = cache.find(key); found != cache.end()) return found->second;
+  if (cache.size() == most_entries) cache.clear();
+  return cache.emplace(key, make()).first->second;
+}
+
+/// What the processes of one timeline share.
+struct Timeline {
+  Output& output;
+  std::int64_t origin;  // in nanoseconds since 1970
+  // Process and track ids are our own, since ranks on two hosts may have one pid.
+  std::uint64_t last_track, last_flow = 0;
+  Sites sites = {};
+  bool is_empty = true;
+};
+
+/// Writes the events of one trace.
+class Process {
+ public:
+  Process(Timeline& timeline, const Trace& trace, std::uint64_t id)
+      : timeline_(timeline),
+        trace_(trace),
+        id_(id),
+        shift_(trace.clock_offset() - timeline.origin),
+        on_cpu_(trace.ran_on_cpu()) {
+    const std::optional<std::int64_t> rank = trace.number("rank");
+    const std::string name =
+        format("{}{} (pid {} on {})", rank ? format("rank {}: ", *rank) : "", trace.path(),
+               trace.catalog().property("pid"), trace.catalog().property("host"));
+    describe("process_name", id_, "name", name);
+    describe("process_sort_index", id_, "sort_index", rank.value_or(id_));
+  }
+
+  void add(const trace::Mark& mark) {
+    event("i", mark.label, thread_track(mark.thread), [&](Json& json) {
+      json.field("cat", "mark");
+      write_time(json, "ts", mark.time + shift_);
+    });
+  }
+
+  void add(const RecordedCall& call) {
+    const std::string& name = cached(labels_, shape_key(call), [&] { return shape_label(call); });
+    const bool is_on_stream = has_operands(call.call.family()) && call.returned() &&
+                              !call.failed() && !call.in_graph() && call.call.shape->api != Api::xt;
+    const bool has_flow = is_on_stream && call.gpu_time;
+    if (has_flow) ++timeline_.last_flow;
+    event(call.returned() ? "X" : "B", name, thread_track(call.circumstances.thread),
+          [&](Json& json) {
+            json.field("cat", "host");
+            write_time(json, "ts", call.start + shift_);
+            if (call.duration) write_time(json, "dur", *call.duration);
+            if (has_flow) write_flow(json, "flow_out");
+            json.key("args").object([&] { write_details(json, call); });
+          });
+    if (is_on_stream) add_to_stream(call, name);
+  }
+
+ private:
+  struct Stream {
+    std::uint64_t track;
+    std::int64_t busy_until = 0;
+  };
+
+  /// In microseconds, with no rounding.
+  static void write_time(Json& json, std::string_view key, std::int64_t nanoseconds) {
+    nanoseconds = std::max<std::int64_t>(nanoseconds, 0);
+    json.key(key).literal(format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000));
+  }
+
+  void write_flow(Json& json, std::string_view end) const {
+    json.field("bind_id", format("{:#x}", timeline_.last_flow));
+    json.field(end, true);
+  }
+
+  void write_details(Json& json, const RecordedCall& call) {
+    json.field("seq", call.seq);
+    json.field("caller",
+               cached(callers_, call.site, [&] { return timeline_.sites.text(call.site); }));
+    if (call.returned()) {
+      write_choice(json.key("status"), Enumeration::status, static_cast<Word>(call.call.status),
+                   trace_.catalog().names());
+    }
+    if (call.mark) json.field("mark", *call.mark);
+    if (call.in_graph()) json.field("in_graph", true);
+    if (call.findings.empty()) return;
+    json.key("findings").array([&] {
+      for (const trace::FindingNote& finding : call.findings)
+        json.value(format("{} [{}] {}", finding.severity, finding.rule, finding.message));
+    });
+  }
+
+  /// Where only the launch is known, it is an instant, so that nobody takes it for GPU time.
+  void add_to_stream(const RecordedCall& call, const std::string& name) {
+    Stream& stream = stream_of(call.circumstances);
+    const bool is_timed = call.gpu_time || on_cpu_;
+    event(is_timed ? "X" : "i", name, stream.track, [&](Json& json) {
+      json.field("cat", call.gpu_time ? "gpu" : on_cpu_ ? "cpu" : "launch");
+      const auto [start, duration] =
+          call.gpu_time.value_or(trace::GpuTime{call.start, on_cpu_ ? *call.duration : 0});
+      // Two threads' calls in one stream can seem to overlap, and a track cannot show that.
+      const std::int64_t begin = is_timed ? std::max(start, stream.busy_until) : start;
+      write_time(json, "ts", begin + shift_);
+      if (is_timed) {
+        stream.busy_until = std::max(start + duration, begin);
+        write_time(json, "dur", stream.busy_until - begin);
+      }
+      if (call.gpu_time) write_flow(json, "flow_in");
+      json.key("args").object([&] {
+        json.field("seq", call.seq);
+        if (call.gpu_time) json.field("gpu_ns", duration);
+      });
+    });
+  }
+
+  std::uint64_t thread_track(std::int64_t thread) {
+    return cached(threads_, thread, [&] { return new_track(format("thread {}", thread)); });
+  }
+
+  Stream& stream_of(const trace::Circumstances& of) {
+    constexpr Word legacy = 1, per_thread = 2;  // CUDA's names for the default streams
+    const Word stream = of.stream == legacy ? 0 : of.stream;
+    return cached(streams_, {of.device, stream, stream == per_thread ? of.thread : 0}, [&] {
+      const std::string name = stream == 0            ? "default stream"
+                               : stream == per_thread ? format("stream of thread {}", of.thread)
+                                                      : "stream " + address_text(stream);
+      const std::string device = on_cpu_         ? "CPU"
+                                 : of.device < 0 ? "GPU"
+                                                 : format("GPU {}", of.device);
+      return Stream{new_track(format("{}, {}", device, name))};
+    });
+  }
+
+  std::uint64_t new_track(const std::string& name) {
+    describe("thread_name", ++timeline_.last_track, "name", name);
+    return timeline_.last_track;
+  }
+
+  void describe(const char* what, std::uint64_t track, const char* key, const auto& value) {
+    event("M", what, track,
+          [&](Json& json) { json.key("args").object([&] { json.field(key, value); }); });
+  }
+
+  void event(const char* phase, std::string_view name, std::uint64_t track, auto write_more) {
+    Output& output = timeline_.output;
+    output.text += std::exchange(timeline_.is_empty, false) ? "\n" : ",\n";
+    Json json(output.text);
+    json.object([&] {
+      json.field("ph", phase);
+      json.field("name", name);
+      json.field("pid", id_);
+      json.field("tid", track);
+      write_more(json);
+    });
+    output.pass_on();
+  }
+
+  Timeline& timeline_;
+  const Trace& trace_;
+  std::uint64_t id_;
+  std::int64_t shift_;  // from the trace's clock to the timeline's
+  bool on_cpu_;
+  std::unordered_map<std::uint64_t, std::string> labels_;
+  std::unordered_map<const trace::Site*, std::string> callers_;
+  std::unordered_map<std::int64_t, std::uint64_t> threads_;
+  std::map<std::tuple<Word, Word, Word>, Stream> streams_;
+};
+
+/// When the first call or mark of any trace was, by the wall clock.
+std::int64_t origin_of(const std::vector<std::string>& paths) {
+  std::optional<std::int64_t> origin;
+  for (const std::string& path : paths) {
+    Trace trace(path);
+    const auto note = [&](std::int64_t time) {
+      origin = std::min(origin.value_or(INT64_MAX), time + trace.clock_offset());
+    };
+    trace.on_mark = [&](const trace::Mark& mark) { note(mark.time); };
+    if (const RecordedCall* first = trace.next()) note(first->start);
+  }
+  return origin.value_or(0);
+}
+
+int export_timeline(const Arguments& arguments) {
+  const Selection wanted(arguments);
+  const std::vector<std::string> paths = trace_paths(arguments);
+  Output output(arguments.value("--output"));
+  Timeline timeline{output, origin_of(paths), paths.size()};
+  output.text += R"({"displayTimeUnit":"ns","traceEvents":[)";
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    Trace trace(paths[i]);
+    Process process(timeline, trace, i + 1);
+    trace.on_mark = [&](const trace::Mark& mark) { process.add(mark); };
+    Selection selection = wanted;
+    while (const RecordedCall* call = selection.next(trace)) process.add(*call);
+    trace.tell_problems();
+  }
+  output.text += "\n]}\n";
+  output.flush();
+  return 0;
+}
+
+}  // namespace
+
+Verb export_verb() {
+  return {"export", "Write traces as a timeline for Perfetto",
+          Selection::parameters(
+              {{"-o,--output", "FILE", "Where to write it, if not to standard output"}}),
+          export_timeline};
+}
+
+}  // namespace shim::tool

@@ -1,0 +1,148 @@
+#include "tool/summary/advisor.hpp"
+
+#include "base/text.hpp"
+
+namespace shim::tool::summary {
+namespace {
+
+constexpr double least_share = 0.05;
+constexpr std::uint64_t fewest_calls = 100;
+
+void word_misalignment(Entry& advice, const Misalignment& found, const Call& call) {
+  using Cause = Misalignment::Cause;
+  const std::string_view operand = call.name_of(found.operand);
+  if (found.cause == Cause::address) {
+    advice.message += format("{} does not start on a multiple of 16 bytes.", operand);
+    advice.hint = format("Align {} to 16 bytes.", operand);
+    return;
+  }
+  const std::string what = found.cause == Cause::size ? "The size"
+                           : found.cause == Cause::stride
+                               ? format("{}'s stride", operand)
+                               : format("{}'s leading dimension", operand);
+  advice.message += format("{} {} is not a multiple of {}.", what, found.value, found.multiple);
+  const std::uint64_t padded = static_cast<std::uint64_t>(found.value | (found.multiple - 1)) + 1;
+  advice.hint = format("Pad it to {}.", static_cast<std::int64_t>(padded));
+}
+
+bool advise_alignment(Entry& advice, const Report& report) {
+  // Launch time says nothing of how hot a product is, and neither does a CPU's time.
+  const bool by_time = report.timing == Timing::gpu;
+  const double share =
+      by_time ? report.share_of(advice.tally) : report.share_of_operations(advice.tally);
+  advice.id = "tensor-core-alignment";
+  advice.message = format("Products with {:.0f}% of the {} miss the tensor cores' fast path. ",
+                          100 * share, by_time ? "GPU time" : "operations");
+  return share >= least_share;
+}
+
+/// The first with an array of pointers and the first with strides, of those for the call's types.
+std::string batched_forms(const Call& call) {
+  if (call.lt != nullptr) return "CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT";
+  const Precision& types = call.routine->precision;
+  const bool is_wide = call.shape->param(Role::n).width == Width::int64;
+  std::vector<std::string> names;
+  for (const bool strided : {false, true}) {
+    const auto found = std::ranges::find_if(routines(), [&](const Routine& each) {
+      const Shape& shape = *each.shape;
+      const bool has_same_types =
+          call.has(Role::type_a)
+              ? shape.has(Role::type_a)
+              : each.precision.input == types.input && each.precision.output == types.output;
+      return shape.family == call.family() && shape.has(Role::batch) &&
+             !shape.has(Role::group_count) && shape.has(Role::stride_a) == strided &&
+             (shape.param(Role::n).width == Width::int64) == is_wide && has_same_types;
+    });
+    if (found != routines().end()) names.push_back(found->source_name());
+  }
+  return join(names, " or ");
+}
+
+bool advise_batch(Entry& advice, const Report& report, const Call& call) {
+  if (advice.tally.calls < fewest_calls || report.share_of(advice.tally) < least_share)
+    return false;
+  advice.id = "batch-small-calls";
+  advice.message = format(
+      "{} small calls, with {:.0f}% of the {} time, come in runs of {} or more that differ only in "
+      "their addresses, and use none of each other's results.",
+      count_text(advice.tally.calls), 100 * report.share_of(advice.tally),
+      report.timing == Timing::gpu ? "GPU" : "host", Habits::shortest_run);
+  advice.hint = format("Unless other work lies between them, make each run one call, with {}.",
+                       batched_forms(call));
+  return true;
+}
+
+bool advise_device_result(Entry& advice, const Report& report, const Call& call) {
+  advice.id = "host-result-in-loop";
+  advice.message = format(
+      "{} calls bring a result to the host within a millisecond of the last. On a GPU, each waits "
+      "for its stream to drain.",
+      count_text(advice.tally.calls));
+  if (report.timing != Timing::cpu)
+    advice.message += format(" The host spent {} in them.", duration_text(advice.tally.host_ns));
+  advice.hint = transfers(call.family())
+                    ? "Gather the results on the GPU, and fetch them less often."
+                    : format(
+                          "Keep the result on the GPU with {}CUBLAS_POINTER_MODE_DEVICE, and "
+                          "fetch it less often.",
+                          call.shape->api == Api::legacy ? "cublas_v2.h and " : "");
+  return advice.tally.calls >= fewest_calls;
+}
+
+}  // namespace
+
+void Advisor::start_trace(bool allows_tf32) {
+  threads_ = {};
+  allows_tf32_ = allows_tf32;
+}
+
+void Advisor::note(Topic topic, std::uint64_t subject, const Observation& call, const Tally& tally,
+                   const Misalignment& misalignment) {
+  const std::uint64_t key = (subject * 4 + static_cast<unsigned>(topic)) * 0x9e3779b97f4a7c15U;
+  evidence_
+      .touch(
+          key, tally.host_ns + tally.timed_ns,
+          [&] {
+            return Evidence{topic, misalignment, Sample(call.recorded), call.where};
+          },
+          [](const Evidence&) {})
+      .tally += tally;
+}
+
+void Advisor::observe(const Observation& call) {
+  if (const std::optional<Misalignment> found = misalignment_of(call, allows_tf32_)) {
+    // One odd size is usually m in one product and k in the next, and one change mends them all.
+    const Role operand = found->cause == Misalignment::Cause::size ? Role::none : found->operand;
+    const std::uint64_t subject = static_cast<std::uint64_t>(found->value) << 16U |
+                                  static_cast<std::uint64_t>(found->multiple) << 10U |
+                                  static_cast<unsigned>(operand) << 2U |
+                                  static_cast<unsigned>(found->cause);
+    note(Topic::alignment, subject, call, call.tally, *found);
+  }
+  Habits& habits = threads_[static_cast<std::size_t>(call.where.thread) % threads_.size()];
+  if (const Tally* run = habits.batchable(call)) note(Topic::batch, call.shape, call, *run);
+  if (habits.stalls_in_loop(call)) {
+    note(Topic::host_result, call.where.site * routine_count + call.recorded.called().index(), call,
+         call.tally);
+  }
+}
+
+void Advisor::finish(Report& report) const {
+  evidence_.for_each([&](const Evidence& evidence) {
+    const Call& call = evidence.sample.call();
+    Entry advice{.routine = call.routine->name.c_str(),
+                 .shape = evidence.sample.shape(),
+                 .tally = evidence.tally,
+                 .first = evidence.first};
+    if (evidence.topic == Topic::alignment) {
+      if (!advise_alignment(advice, report)) return;
+      word_misalignment(advice, evidence.misalignment, call);
+    } else if (evidence.topic == Topic::batch ? !advise_batch(advice, report, call)
+                                              : !advise_device_result(advice, report, call)) {
+      return;
+    }
+    report.advice.push_back(std::move(advice));
+  });
+}
+
+}  // namespace shim::tool::summary

@@ -1,0 +1,162 @@
+// A report for other programs: JSON and CSV. docs/reading-traces.md lists the keys.
+#include "base/text.hpp"
+#include "tool/call_json.hpp"
+#include "tool/summary/report.hpp"
+
+namespace shim::tool::summary {
+namespace {
+
+/// The groups of fields that a list's entries have.
+enum Fields : unsigned {
+  kind = 1U << 0U,
+  shape = 1U << 1U,
+  times = 1U << 2U,
+  caller = 1U << 3U,
+  example = 1U << 4U,
+  status = 1U << 5U,
+  rule = 1U << 6U,
+  advice = 1U << 7U,
+};
+
+struct List {
+  const char* name;
+  std::vector<Entry> Report::*entries;
+  unsigned fields;
+};
+
+constexpr std::array<List, 7> lists{{
+    {"routines", &Report::routines, kind | times},
+    {"shapes", &Report::shapes, kind | shape | times},
+    {"sites", &Report::sites, times | caller},
+    {"failures", &Report::failures, shape | caller | example | status},
+    {"findings", &Report::findings, shape | caller | example | rule},
+    {"in_flight", &Report::in_flight, shape | caller | example},
+    {"advice", &Report::advice, shape | times | caller | example | advice},
+}};
+
+template <class Value>
+std::optional<Value> only_if(bool condition, const Value& value) {
+  return condition ? std::optional(value) : std::nullopt;
+}
+
+/// Calls visit(groups, name, value) for each field. One of no group is in every list.
+void for_each_field(const Report& report, const Entry& entry, auto visit) {
+  static constexpr std::array kinds{"compute", "transfer", "other"};
+  const Tally& tally = entry.tally;
+  const bool is_work = entry.purpose != Purpose::other;
+  const auto text = [](const std::string& maybe) { return only_if(!maybe.empty(), maybe); };
+  visit(0, "routine", text(entry.routine));
+  visit(shape, "shape", entry.shape);
+  visit(kind, "kind", std::string(kinds.at(static_cast<std::size_t>(entry.purpose))));
+  visit(0, "calls", tally.calls);
+  visit(times, "share", only_if(is_work, report.share_of(tally)));
+  visit(times, "host_ns", tally.host_ns);
+  visit(times, "gpu_ns",
+        only_if(report.timing == Timing::gpu && tally.timed_calls > 0, tally.timed_ns));
+  visit(times, "timed_calls", tally.timed_calls);
+  visit(times, "startup_calls", tally.startup_calls);
+  visit(times, "startup_ns", tally.startup_ns);
+  visit(times, "operations", tally.operations);
+  visit(times, "bytes", tally.bytes);
+  visit(times, "tflop_per_s", teraflops(tally));
+  visit(times, "gb_per_s", gigabytes_per_second(tally));
+  visit(caller, "caller", report.frames.at(entry.first.site));
+  visit(example, "trace", report.traces.at(entry.first.trace).path);
+  visit(example, "seq", entry.first.seq);
+  visit(example, "thread", entry.first.thread);
+  visit(status, "status", entry.id);
+  visit(rule, "severity", entry.severity);
+  visit(rule, "rule", entry.id);
+  visit(advice, "topic", entry.id);
+  visit(rule | advice, "message", entry.message);
+  visit(rule | advice, "hint", text(entry.hint));
+}
+
+bool is_in(const List& list, unsigned groups) { return groups == 0 || (list.fields & groups) != 0; }
+
+void write_value(Json& json, const auto& value) { json.value(value); }
+void write_value(Json& json, const std::optional<Frame>& frame) {
+  frame ? write_frame(json, *frame) : json.value(nullptr);
+}
+
+void write_trace(Json& json, const TraceFacts& trace) {
+  json.field("trace", trace.path);
+  json.field("calls", trace.calls);
+  json.field("elapsed_ns", trace.elapsed_ns);
+  json.field("exited", trace.exited);
+  json.field("dropped_calls", trace.dropped_calls);
+  json.key("problems").array([&] {
+    for (const std::string& problem : trace.problems) json.value(problem);
+  });
+  json.key("properties").object([&] {
+    for (const auto& [name, value] : trace.properties) json.field(name, value);
+  });
+}
+
+/// A spreadsheet takes a cell for a formula, a number or a date by how it starts, even in quotes.
+void append_cell(std::string& row, const std::string& text) {
+  if (text.empty()) return;
+  const bool is_safe =
+      std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_' || text[0] == '/';
+  row += is_safe ? "\"" : "\"'";
+  for (const char letter : printable(text)) row.append(letter == '"' ? 2 : 1, letter);
+  row += '"';
+}
+void append_cell(std::string& row, const Frame& frame) { append_cell(row, frame.text()); }
+void append_cell(std::string& row, double number) { append_number(row, number); }
+void append_cell(std::string& row, std::integral auto number) { row += std::to_string(number); }
+template <class Value>
+void append_cell(std::string& row, const std::optional<Value>& maybe) {
+  if (maybe) append_cell(row, *maybe);
+}
+
+}  // namespace
+
+void write_json(const Report& report, Output& output) {
+  static constexpr std::array timings{"gpu", "cpu", "launch"};
+  Json json(output.text);
+  json.object([&] {
+    json.field("timing", timings.at(static_cast<std::size_t>(report.timing)));
+    json.field("calls", report.work.calls + report.housekeeping.calls);
+    json.field("graph_calls", report.graph_calls);
+    json.field("failed_calls", report.failed_calls);
+    json.field("finding_count", report.finding_count);
+    json.field("calls_in_flight", report.calls_in_flight);
+    json.key("traces").array([&] {
+      for (const TraceFacts& trace : report.traces) json.object([&] { write_trace(json, trace); });
+    });
+    for (const List& list : lists) {
+      const auto write_field = [&](unsigned groups, const char* name, const auto& value) {
+        if (is_in(list, groups)) write_value(json.key(name), value);
+      };
+      json.key(list.name).array([&] {
+        for (const Entry& entry : report.*list.entries) {
+          json.object([&] { for_each_field(report, entry, write_field); });
+          output.pass_on();
+        }
+      });
+    }
+  });
+  output.write("\n");
+}
+
+void write_csv(const Report& report, Output& output) {
+  output.text += "list";
+  for_each_field(report, Entry{},
+                 [&](unsigned /*groups*/, const char* name, const auto& /*value*/) {
+                   (output.text += ',') += name;
+                 });
+  output.write("\n");
+  for (const List& list : lists) {
+    for (const Entry& entry : report.*list.entries) {
+      output.text += list.name;
+      for_each_field(report, entry, [&](unsigned groups, const char* /*name*/, const auto& value) {
+        output.text += ',';
+        if (is_in(list, groups)) append_cell(output.text, value);
+      });
+      output.write("\n");
+    }
+  }
+}
+
+}  // namespace shim::tool::summary

@@ -1,0 +1,53 @@
+#include "tool/summary/site_table.hpp"
+
+#include "base/text.hpp"
+#include "tool/progress.hpp"
+#include "tool/sites.hpp"
+
+namespace shim::tool::summary {
+namespace {
+
+std::string place_of(const std::optional<Frame>& frame) {
+  if (!frame) return "";
+  return frame->file.empty() ? format("{}+{}", frame->module, frame->offset)
+                             : format("{}:{}", frame->file, frame->line);
+}
+
+}  // namespace
+
+std::size_t SiteTable::look_up(const trace::Site* site) {
+  if (site == nullptr) return 0;
+  const auto [known, is_new] = of_this_trace_.try_emplace(site);
+  if (is_new) {
+    known->second = indexes_.try_emplace(*site, rows_.size()).first->second;
+    rows_.resize(indexes_.size() + 1);
+  }
+  return known->second;
+}
+
+void SiteTable::finish(Report& report) const {
+  Sites sites;
+  report.frames.resize(rows_.size());
+  double done = 0;
+  for (const auto& [site, index] : indexes_) {
+    show_progress("finding source lines", done++ / static_cast<double>(indexes_.size()));
+    report.frames[index] = sites.frame(site);
+  }
+  erase_progress();
+
+  // Inlining and unrolling give one line many addresses.
+  std::map<std::string, std::size_t> entries;
+  for (std::size_t index = 0; index < rows_.size(); ++index) {
+    const Row& row = rows_[index];
+    if (row.tally.calls == 0) continue;
+    const std::string routine = row.routine == nullptr ? "" : row.routine->name.c_str();
+    const auto [at, is_new] =
+        entries.try_emplace(place_of(report.frames[index]), report.sites.size());
+    if (is_new) report.sites.push_back({.routine = routine, .first = {.site = index}});
+    Entry& entry = report.sites[at->second];
+    if (entry.routine != routine) entry.routine.clear();
+    entry.tally += row.tally;
+  }
+}
+
+}  // namespace shim::tool::summary

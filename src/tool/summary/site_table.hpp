@@ -1,0 +1,55 @@
+// The places that calls came from, across traces, and the time of each.
+#pragma once
+
+#include <tuple>
+#include <unordered_map>
+
+#include "tool/summary/report.hpp"
+#include "trace/records.hpp"
+
+namespace shim::tool::summary {
+
+class SiteTable {
+ public:
+  /// A trace's sites die with it, and the next one's may get their addresses.
+  void start_trace() {
+    of_this_trace_.clear();
+    last_ = {nullptr, 0};
+  }
+
+  /// Its index in Report::frames.
+  std::size_t index_of(const trace::Site* site) {
+    if (site != last_.first) last_ = {site, look_up(site)};
+    return last_.second;
+  }
+
+  void add(std::size_t index, const Routine& routine, const Tally& tally) {
+    Row& row = rows_[index];
+    row.routine = row.tally.calls == 0 || row.routine == &routine ? &routine : nullptr;
+    row.tally += tally;
+  }
+
+  /// Fills in the frames, and the sites with one entry for each source line.
+  void finish(Report& report) const;
+
+ private:
+  struct Row {
+    Tally tally;
+    const Routine* routine = nullptr;  // if it calls only one
+  };
+  struct ByModule {
+    bool operator()(const trace::Site& one, const trace::Site& other) const {
+      return std::tie(one.module, one.offset, one.module_time) <
+             std::tie(other.module, other.offset, other.module_time);
+    }
+  };
+
+  std::size_t look_up(const trace::Site* site);
+
+  std::vector<Row> rows_{1};  // the first is for calls from an unknown place
+  std::map<trace::Site, std::size_t, ByModule> indexes_;
+  std::unordered_map<const trace::Site*, std::size_t> of_this_trace_;
+  std::pair<const trace::Site*, std::size_t> last_{nullptr, 0};
+};
+
+}  // namespace shim::tool::summary
