@@ -148,7 +148,8 @@ bool measure(bool chooses_turns, unsigned seconds) {
   constexpr int least_turns = 7;
   const auto start = Clock::now();
   // The turns are shuffled, so a run that is cut short has fewer of them in every row.
-  for (const int signal : {SIGINT, SIGTERM, SIGALRM}) std::signal(signal, [](int) { interrupted = 1; });
+  for (const int signal : {SIGINT, SIGTERM, SIGALRM})
+    std::signal(signal, [](int) { interrupted = 1; });
   alarm(seconds);
   std::vector<Row> rows = chosen_rows();
   const Scratch scratch;

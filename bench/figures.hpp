@@ -18,7 +18,9 @@ struct Row {
   bool failed = false;
 
   [[nodiscard]] std::string name() const { return workload->name + '/' + configuration.name; }
-  [[nodiscard]] std::string base_name() const { return workload->name + '/' + configuration.builds_on; }
+  [[nodiscard]] std::string base_name() const {
+    return workload->name + '/' + configuration.builds_on;
+  }
   [[nodiscard]] int calls() const { return std::min(workload->calls, configuration.most_calls); }
 };
 

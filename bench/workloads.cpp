@@ -99,19 +99,19 @@ const std::vector<Workload>& workloads() {
   using enum Target;
   // clang-format off
   static const std::vector<Workload> table{
-      // name                   target   function        calls turns
-      {"idle/Saxpy-256",        idle,    saxpy<256>,     5000,  63},
-      {"idle/Saxpy-all-cores",  idle,    saxpy<256>,     5000,  45, cores()},
-      {"idle/Sgemm-32",         idle,    sgemm<32>,      5000,  63, 1, 1024,  false, true},
-      {"idle/Sgemm-varied",     idle,    varied_sgemm,   2000,  45, 1, large, false, true},
-      {"gpu/Saxpy-0",           gpu,     saxpy<0>,       1000,  45},
-      {"gpu/Saxpy-256",         gpu,     saxpy<256>,      100, 153},
-      {"gpu/Saxpy-8-threads",   gpu,     saxpy<256>,       50,  45, 8},
-      {"gpu/Sgemm-32",          gpu,     sgemm<32>,        40, 153},
-      {"gpu/Sgemm-32-8-threads", gpu,    sgemm<32>,        20,  45, 8},
-      {"gpu/Sgemm-4096",        gpu,     sgemm<4096>,       1,  21, 1, large, true},
-      {"gpu/HalfGemm-4096",     gpu,     half_gemm<4096>,   4,  27, 1, large, true},
-      {"pytorch/training-step", pytorch, nullptr,           1, 240},
+      // name                    target   function        calls turns
+      {"idle/Saxpy-256",         idle,    saxpy<256>,      5000,  63},
+      {"idle/Saxpy-all-cores",   idle,    saxpy<256>,      5000,  45, cores()},
+      {"idle/Sgemm-32",          idle,    sgemm<32>,       5000,  63, 1, 1024,  false, true},
+      {"idle/Sgemm-varied",      idle,    varied_sgemm,    2000,  45, 1, large, false, true},
+      {"gpu/Saxpy-0",            gpu,     saxpy<0>,        1000,  45},
+      {"gpu/Saxpy-256",          gpu,     saxpy<256>,       100, 153},
+      {"gpu/Saxpy-8-threads",    gpu,     saxpy<256>,        50,  45, 8},
+      {"gpu/Sgemm-32",           gpu,     sgemm<32>,         40, 153},
+      {"gpu/Sgemm-32-8-threads", gpu,     sgemm<32>,         20,  45, 8},
+      {"gpu/Sgemm-4096",         gpu,     sgemm<4096>,        1,  21, 1, large, true},
+      {"gpu/HalfGemm-4096",      gpu,     half_gemm<4096>,    4,  27, 1, large, true},
+      {"pytorch/training-step",  pytorch, nullptr,            1, 240},
   };
   // clang-format on
   return table;
