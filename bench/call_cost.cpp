@@ -8,7 +8,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
-#include <ranges>
 #include <set>
 
 #include "summary.hpp"
@@ -88,10 +87,10 @@ std::vector<Row> chosen_rows() {
       rows.push_back({&workload, configuration});
   }
   std::set<std::string> chosen;
-  for (const Row& row : rows | std::views::reverse) {  // a base comes before what builds on it
-    if (passes_filter(row.name())) chosen.insert(row.name());
-    if (chosen.contains(row.name())) chosen.insert({row.base_name(), row.workload->name + "/bare"});
-  }
+  std::for_each(rows.rbegin(), rows.rend(), [&](const Row& row) {  // a base comes before its users
+    if (passes_filter(row.name()) || chosen.contains(row.name()))
+      chosen.insert({row.name(), row.base_name(), row.workload->name + "/bare"});
+  });
   std::erase_if(rows, [&](const Row& row) { return !chosen.contains(row.name()); });
   if (rows.empty()) throw std::runtime_error("the filter leaves no row");
   return rows;

@@ -1,6 +1,7 @@
 #include "summary.hpp"
 
 #include <cstdio>
+#include <utility>
 
 namespace bench {
 namespace {
@@ -26,12 +27,13 @@ void print_figures(const Row& row, const Figures& figures) {
 void print_summary(const std::vector<Row>& rows) {
   std::printf("\n%-16s %5s %9s %9s %19s %9s    %8s %17s\n", "", "turns", "a call", "added",
               "its quartiles", "its mean", "ratio", "its 95% interval");
-  const Workload* workload = nullptr;
+  std::string heading;
   for (const Row& row : rows) {
-    if (row.workload != workload) {
-      workload = row.workload;
-      std::printf(workload->threads > 1 ? "%s (on each of %zu)\n" : "%s\n", workload->name.c_str(),
-                  workload->threads);
+    const Workload& workload = *row.workload;
+    if (std::exchange(heading, workload.name) != workload.name) {
+      std::printf("%s", heading.c_str());
+      if (workload.threads > 1) std::printf(" (on each of %zu)", workload.threads);
+      std::printf("\n");
     }
     std::printf("  %-14s %5zu", row.configuration.name.c_str(), row.turns.size());
     if (const auto figures = figures_of(row, rows)) print_figures(row, *figures);

@@ -30,7 +30,7 @@ def time_steps(steps: int) -> int:
     return time.perf_counter_ns() - start
 
 
-# The shim sees the handles made. Every later step leaves them as it found them, so it may miss some.
+# The shim sees the handles made. Later steps leave them as they were, so it may miss some steps.
 time_steps(3)
 if bypass_shim(False) == 0 and "libcublas_shim" in os.environ.get("LD_PRELOAD", ""):
     sys.exit("training_step.py: found no import of cuBLAS that leads to the shim")
