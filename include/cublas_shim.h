@@ -7,7 +7,7 @@
 extern "C" {
 #endif
 
-/* Resumes tracing in all threads. With --trace-paused, a trace holds nothing before this. */
+/* Resumes tracing in all threads. With --trace-paused, a trace holds no call before this. */
 __attribute__((weak, visibility("default"))) void cublasShimTraceStart(void);
 
 /* Pauses tracing in all threads. Checks and the log go on. */

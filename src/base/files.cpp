@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
@@ -88,9 +89,9 @@ std::string real_path(const std::string& path) {
   return real != nullptr ? real.get() : path;
 }
 
-std::uint64_t inode_of(int descriptor) {
+std::uint64_t identity_of(int descriptor) {
   struct stat status {};
-  return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+  return fstat(descriptor, &status) == 0 ? status.st_ino ^ std::rotl(status.st_dev, 40) : 0;
 }
 
 int open_file(const std::string& path, int flags) {

@@ -27,8 +27,8 @@ std::optional<int> process_rank();
 /// Absolute, and with no links. It is unchanged if there is no such file.
 std::string real_path(const std::string& path);
 
-/// 0 if the descriptor is not open.
-std::uint64_t inode_of(int descriptor);
+/// Tells one file from another, on any file system. 0 if the descriptor is not open.
+std::uint64_t identity_of(int descriptor);
 
 /// Like open(2), but close-on-exec, and never one of the three standard descriptors.
 int open_file(const std::string& path, int flags);

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <bit>
 #include <cerrno>
 #include <set>
 #include <utility>
@@ -19,11 +18,6 @@ namespace {
 
 constexpr std::int64_t patience_nanoseconds = 200'000'000;
 constexpr useconds_t poll_microseconds = 20;
-
-std::uint64_t identity_of(int descriptor) {
-  struct stat status {};
-  return fstat(descriptor, &status) == 0 ? status.st_ino ^ std::rotl(status.st_dev, 40) : 0;
-}
 
 }  // namespace
 

@@ -81,34 +81,42 @@ void GpuTimer::deliver_to(trace::GpuTimeBlank blank, std::int64_t launched_at) {
 
 void GpuTimer::collect(const Context& context) {
   const std::lock_guard lock(mutex_);
-  if (Pool* pool = pool_of(context)) collect(*pool);
+  Pool* pool = pool_of(context);
+  if (pool == nullptr) return;
+  // This may be the last chance, so one stream's unfinished call must not hold up another's.
+  const RelaxedCapture relaxed(*api_);
+  const std::int64_t now = now_nanoseconds();
+  std::erase_if(pool->pending, [&](const Pending& call) { return deliver(*pool, call, now); });
 }
 
 void GpuTimer::collect(Pool& pool) {
   const RelaxedCapture relaxed(*api_);
   const std::int64_t now = now_nanoseconds();
-  for (; !pool.pending.empty(); pool.pending.pop_front()) {
-    const Pending& call = pool.pending.front();
-    float duration = 0;
-    const int error = api_->cuEventElapsedTime(&duration, call.start, call.stop);
-    if (error == not_ready) return;
-    pool.idle.push_back(call.stop);
-    if (error != 0 || call.blank.block == nullptr) {
-      pool.idle.push_back(call.start);
-      continue;
-    }
-    // The GPU's clock drifts. No call starts before it is launched, or ends after it is collected.
-    std::int64_t start = call.launched_at;
-    if (Event last = std::exchange(pool.reference, call.start)) {
-      float gap = 0;
-      if (api_->cuEventElapsedTime(&gap, last, call.start) == 0)
-        start = std::max(start, std::min(pool.reference_time + nanoseconds(gap),
-                                         now - nanoseconds(duration)));
-      pool.idle.push_back(last);
-    }
-    pool.reference_time = start;
-    call.blank.fill({start, nanoseconds(duration)});
+  while (!pool.pending.empty() && deliver(pool, pool.pending.front(), now))
+    pool.pending.pop_front();
+}
+
+bool GpuTimer::deliver(Pool& pool, const Pending& call, std::int64_t now) const {
+  float duration = 0;
+  const int error = api_->cuEventElapsedTime(&duration, call.start, call.stop);
+  if (error == not_ready) return false;
+  pool.idle.push_back(call.stop);
+  if (error != 0 || call.blank.block == nullptr) {
+    pool.idle.push_back(call.start);
+    return true;
   }
+  // The GPU's clock drifts. No call starts before it is launched, or ends after it is collected.
+  std::int64_t start = call.launched_at;
+  if (Event last = std::exchange(pool.reference, call.start)) {
+    float gap = 0;
+    if (api_->cuEventElapsedTime(&gap, last, call.start) == 0)
+      start = std::max(
+          start, std::min(pool.reference_time + nanoseconds(gap), now - nanoseconds(duration)));
+    pool.idle.push_back(last);
+  }
+  pool.reference_time = start;
+  call.blank.fill({start, nanoseconds(duration)});
+  return true;
 }
 
 }  // namespace shim

@@ -44,6 +44,8 @@ class GpuTimer {
   Pool* pool_of(const Context& context);
   Event take_event();
   void collect(Pool& pool);
+  /// False if the GPU has not come that far.
+  bool deliver(Pool& pool, const Pending& call, std::int64_t now) const;
 
   std::mutex mutex_;  // contended only by a collection from another thread
   const DriverApi* api_ = nullptr;

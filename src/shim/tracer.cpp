@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "api/lt_matmul.hpp"
 #include "base/line_writer.hpp"
@@ -19,7 +20,7 @@ thread_local constinit Tracer::Track* thread_track = nullptr;
 
 // These are set once, under the ColdLock, and a forked child keeps them.
 pthread_key_t thread_end;
-std::uint64_t job = 0;
+bool has_handlers = false;
 
 trace::Circumstances circumstances_of(const Inspection& inspection, bool refused) {
   trace::Circumstances of{.routine = static_cast<Word>(inspection.call.routine->id),
@@ -68,11 +69,9 @@ void add_contents(Tracer::Track& track) {
 
 }  // namespace
 
-Tracer::Tracer()
-    : file_(options_.trace, job != 0 ? job : trace::current_job(), options_.trace_limit) {
+Tracer::Tracer() : file_(options_.trace, trace::current_origin(), options_.trace_limit) {
   if (options_.capture != CaptureChoice::off) capture_.emplace(options_, file_);
-  if (job != 0) return;
-  job = file_.job();
+  if (std::exchange(has_handlers, true)) return;
   pthread_key_create(&thread_end, release);
   pthread_atfork(nullptr, nullptr, start_afresh_in_child);
 }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "base/files.hpp"
+#include "base/lazy.hpp"
 #include "base/run_report.hpp"
 #include "base/text.hpp"
 #include "trace/format.hpp"
@@ -39,17 +40,28 @@ bool is_rank(const std::string& id) {
                              [&](const char* variable) { return was_started_with(id, variable); });
 }
 
-/// Whether a launcher started this process's `run`, and so one for each rank.
-bool is_run_a_rank() {
-  Ancestor each = ancestor(std::to_string(getpid()));
-  while (was_started_with(each.id, run_report_variable)) each = ancestor(each.parent);
-  return is_rank(each.id);
+/// It goes up from this process for as long as `goes_on`. The number is never 0, and is no other
+/// process's on any host.
+std::uint64_t topmost(auto goes_on) {
+  Ancestor root = ancestor(std::to_string(getpid()));
+  while (!root.parent.empty() && root.parent != "0" && goes_on(root)) root = ancestor(root.parent);
+  const std::string boot = read_file("/proc/sys/kernel/random/boot_id").value_or(host_name());
+  return checksum(format("{} {} {}", boot, root.id, root.started)) | 1U;
 }
 
-bool is_trace_of(int descriptor, std::uint64_t job) {
+std::uint64_t current_job() {
+  if (const char* run = std::getenv(run_report_variable)) return checksum(run);
+  return topmost(
+      [](const Ancestor& each) { return was_started_with(each.parent, "CUBLAS_SHIM_TRACE"); });
+}
+
+/// A batch script has a rank too, so one rank's commands replace each other's traces as usual.
+bool is_related(int descriptor, const Origin& origin) {
   FileHeader header;
-  return pread(descriptor, &header, sizeof header, 0) == sizeof header &&
-         header.magic == file_magic && header.job == job;
+  if (pread(descriptor, &header, sizeof header, 0) != sizeof header || header.magic != file_magic)
+    return false;
+  return header.job == origin.job ||
+         (header.launcher != 0 && header.launcher == origin.launcher && header.rank != origin.rank);
 }
 
 /// Where the file system has no locks, any file that was there before may be in use.
@@ -58,7 +70,7 @@ bool take_lock(int descriptor, bool is_new) {
 }
 
 /// False if the file is another's.
-bool try_to_claim(Claim& claim, std::uint64_t job) {
+bool try_to_claim(Claim& claim, const Origin& origin) {
   constexpr int flags = O_RDWR | O_CREAT | O_NONBLOCK;
   int descriptor = open_file(claim.path, flags | O_EXCL);
   const bool is_new = descriptor >= 0;
@@ -68,7 +80,7 @@ bool try_to_claim(Claim& claim, std::uint64_t job) {
     claim.problem = error_text(errno);
   } else if (!S_ISREG(status.st_mode)) {
     claim.problem = "it is not a regular file";
-  } else if (!take_lock(descriptor, is_new) || is_trace_of(descriptor, job)) {
+  } else if (!take_lock(descriptor, is_new) || is_related(descriptor, origin)) {
     close(descriptor);
     return false;
   } else if (ftruncate(descriptor, 0) == 0) {
@@ -83,24 +95,21 @@ bool try_to_claim(Claim& claim, std::uint64_t job) {
 
 }  // namespace
 
-std::uint64_t current_job() {
-  const char* run = std::getenv(run_report_variable);
-  if (run != nullptr && !is_run_a_rank()) return checksum(run);
-  // A job starts at the first process that was told to trace, or at the launcher of its ranks.
-  Ancestor root = ancestor(std::to_string(getpid()));
-  while (!root.parent.empty() && root.parent != "0" &&
-         (is_rank(root.id) || was_started_with(root.parent, "CUBLAS_SHIM_TRACE"))) {
-    root = ancestor(root.parent);
-  }
-  const std::string boot = read_file("/proc/sys/kernel/random/boot_id").value_or(host_name());
-  return checksum(format("{} {} {}", boot, root.id, root.started));
+Origin current_origin() {
+  static constinit Lazy<Origin> inherited;
+  Origin origin = inherited.get([] {
+    const auto is_launched = [](const Ancestor& each) { return is_rank(each.id); };
+    return new Origin{current_job(), process_rank() ? topmost(is_launched) : 0};
+  });
+  origin.rank = process_rank().value_or(0);
+  return origin;
 }
 
-Claim claim_file(const std::string& pattern, std::uint64_t job) {
+Claim claim_file(const std::string& pattern, const Origin& origin) {
   const std::string name = expand_file_name(pattern);
   Claim claim{name, -1, {}};
   // After exec, or on another host, even the name with the process id may be taken.
-  for (int attempt = 1; !try_to_claim(claim, job); ++attempt)
+  for (int attempt = 1; !try_to_claim(claim, origin); ++attempt)
     claim.path = attempt == 1 ? format("{}.{}", name, getpid())
                               : format("{}.{}.{}", name, getpid(), attempt);
   return claim;

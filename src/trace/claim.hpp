@@ -6,8 +6,15 @@
 
 namespace shim::trace {
 
-/// A number that the processes of one command share, and no other command has.
-std::uint64_t current_job();
+/// Where a process comes from. Its trace's header keeps this, for later claims to see.
+struct Origin {
+  std::uint64_t job = 0;       // the processes of one command share it, and no others
+  std::uint64_t launcher = 0;  // the ranks of one launch share it; 0 if this is no rank
+  std::int64_t rank = 0;
+};
+
+/// A forked child keeps its parent's job and launcher.
+Origin current_origin();
 
 struct Claim {
   std::string path;
@@ -15,8 +22,8 @@ struct Claim {
   std::string problem;  // if there is no descriptor
 };
 
-/// Takes the file that the pattern names, unless a live process or an earlier one of this job has
-/// it. Then the process id is added to the name.
-Claim claim_file(const std::string& pattern, std::uint64_t job);
+/// Takes the file that the pattern names, unless a live process, an earlier one of this job or
+/// another rank has it. Then the process id is added to the name.
+Claim claim_file(const std::string& pattern, const Origin& origin);
 
 }  // namespace shim::trace

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -55,15 +54,18 @@ void Block::seal() {
   std::atomic_ref(header->sealed_size) = records.size();
 }
 
-File::File(const std::string& pattern, std::uint64_t job, std::uint64_t limit)
-    : claim_(claim_file(pattern, job)), descriptor_(claim_.descriptor), job_(job), limit_(limit) {
+File::File(const std::string& pattern, const Origin& origin, std::uint64_t limit)
+    : claim_(claim_file(pattern, origin)), descriptor_(claim_.descriptor), limit_(limit) {
   if (claim_.descriptor < 0) {
     give_up(claim_.problem);
     return;
   }
-  inode_ = inode_of(claim_.descriptor);
+  identity_ = identity_of(claim_.descriptor);
   claim_.path = real_path(claim_.path);
-  const FileHeader header{.flags = limit != 0 ? FileHeader::limited : 0, .job = job};
+  const FileHeader header{.flags = limit != 0 ? FileHeader::limited : 0,
+                          .job = origin.job,
+                          .launcher = origin.launcher,
+                          .rank = origin.rank};
   if (!write_at(0, bytes_in(header))) return;
   header_ = reinterpret_cast<FileHeader*>(map(descriptor_, 0, sizeof header).data());
   if (header_ == nullptr) give_up(error_text(errno));
@@ -77,9 +79,9 @@ void File::give_up(const std::string& problem) {
 
 /// A program may close descriptors that it does not own, and then reuse their numbers.
 int File::descriptor() {
-  if (inode_of(descriptor_) == inode_) return descriptor_;
+  if (identity_of(descriptor_) == identity_) return descriptor_;
   const int again = open_file(claim_.path, O_RDWR);
-  if (inode_of(again) == inode_) return descriptor_ = again;
+  if (identity_of(again) == identity_) return descriptor_ = again;
   if (again >= 0) close(again);
   return -1;
 }
@@ -166,7 +168,7 @@ void File::abandon() {
   failed_ = true;
   for (Block* block : mapped_) make_private(block->pages_.data(), block->pages_.size());
   if (header_ != nullptr) make_private(header_, sizeof *header_);
-  if (descriptor_ >= 0 && inode_of(descriptor_) == inode_) close(descriptor_);
+  if (descriptor_ >= 0 && identity_of(descriptor_) == identity_) close(descriptor_);
 }
 
 }  // namespace shim::trace

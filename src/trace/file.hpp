@@ -1,8 +1,6 @@
 // A trace file while it is written: the room in it, and what becomes of a lack of room.
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <deque>
 #include <memory>
@@ -46,7 +44,7 @@ class Block {
 class File {
  public:
   /// With a limit, the oldest blocks of calls make room for new ones.
-  File(const std::string& pattern, std::uint64_t job, std::uint64_t limit);
+  File(const std::string& pattern, const Origin& origin, std::uint64_t limit);
 
   /// Null if there is no room. The header's size is the least that will do; it gets `wanted` if
   /// the limit allows.
@@ -58,7 +56,6 @@ class File {
   void lose_call();
   [[nodiscard]] std::uint64_t lost_calls() const { return lost_calls_; }
   void set_flag(std::uint32_t flag);
-  [[nodiscard]] std::uint64_t job() const { return job_; }
   [[nodiscard]] bool has_failed() const { return failed_; }
 
   /// In a forked child: lets go of the parent's file. Stores to its blocks go nowhere after this.
@@ -80,8 +77,8 @@ class File {
 
   Claim claim_;
   std::atomic<int> descriptor_;
-  ino_t inode_ = 0;
-  std::uint64_t job_, limit_;
+  std::uint64_t identity_ = 0;
+  std::uint64_t limit_;
   FileHeader* header_ = nullptr;  // mapped
   std::atomic<std::uint64_t> end_ = sizeof(FileHeader);
   std::atomic<std::uint64_t> data_bytes_ = 0;  // which the limit leaves out

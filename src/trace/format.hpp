@@ -25,7 +25,9 @@ struct FileHeader {
   std::uint64_t job = 0;         // the same for the processes of one command
   std::uint64_t end = 0;         // the file is at least this long, unless it was cut
   std::uint64_t lost_calls = 0;  // that there was no room for
-  std::array<std::uint64_t, 3> unused{};
+  std::uint64_t launcher = 0;    // the same for the ranks of one launch, or 0
+  std::int64_t rank = 0;
+  std::uint64_t unused = 0;
 };
 
 enum class BlockKind : std::uint32_t { calls = 1, catalog = 2, data = 3 };

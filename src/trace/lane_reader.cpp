@@ -1,6 +1,7 @@
 #include "trace/lane_reader.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -26,8 +27,8 @@ bool add_note(std::string_view payload, std::vector<Note>& notes, std::size_t mo
 Word as_passed(const Param& param, Word value) {
   if (param.passing != Passing::direct) return value;
   if (param.width == Width::int32) return static_cast<std::int32_t>(value);
-  return param.width == Width::character ? static_cast<signed char>(value)
-                                         : value;  // NOLINT(bugprone-signed-char-misuse)
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is sign-extended on purpose
+  return param.width == Width::character ? static_cast<signed char>(value) : value;
 }
 
 void restore_values(Call& call, const HostValues& inputs) {
@@ -61,7 +62,7 @@ Tag LaneReader::first_tag_of_next_block() {
     if (!source_.load(blocks_[next_block_++], header, records_)) continue;
     decoder_ = Decoder(records_);
     after_gap_ = after_gap_ || header.calls_before != calls_;
-    passed_over += header.calls_before - std::min(calls_, header.calls_before);
+    passed_over_ += header.calls_before - std::min(calls_, header.calls_before);
     calls_ = header.calls_before;
     time_ = static_cast<std::uint64_t>(header.time);
     used_slots_ = 0;
@@ -164,6 +165,7 @@ void LaneReader::read_notes() {
 
 bool LaneReader::advance() {
   mark.reset();
+  missing = 0;
   for (Tag tag{}; (tag = next_tag()) != Tag::end;) {
     if (tag == Tag::mark) {
       Mark found;
@@ -185,12 +187,14 @@ bool LaneReader::advance() {
       }
       ++calls_;
       if (unpack(words)) {
+        missing = std::exchange(passed_over_, 0);
         read_notes();
         return true;
       }
-      ++passed_over;
+      ++passed_over_;
     }
   }
+  missing = std::exchange(passed_over_, 0);
   return false;
 }
 

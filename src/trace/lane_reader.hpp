@@ -18,7 +18,7 @@ class LaneReader {
 
   std::optional<Mark> mark;  // if there is none, it is at a call
   RecordedCall call;
-  std::uint64_t passed_over = 0;  // calls that are missing or cannot be read; the caller resets it
+  std::uint64_t missing = 0;  // the calls just before this place that are gone or cannot be read
 
  private:
   Tag next_tag() {
@@ -39,6 +39,7 @@ class LaneReader {
   Decoder decoder_;
   bool after_gap_ = false;  // the next notes may be about a call that is missing
   std::uint64_t time_ = 0, calls_ = 0;
+  std::uint64_t passed_over_ = 0;  // since the last call; looking for its notes may add to it
   std::array<std::array<Word, slot_words>, slot_count> slots_{};
   std::uint32_t used_slots_ = 0;
   std::vector<Word> long_call_;

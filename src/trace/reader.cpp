@@ -11,6 +11,9 @@ namespace {
 /// Further lanes wait for a place, and so come out of order.
 constexpr std::size_t most_open_lanes = 1024;
 
+/// So that a false count cannot make a seq overflow.
+constexpr std::uint64_t most_missing = std::uint64_t{1} << 52U;
+
 bool is_later(const std::unique_ptr<LaneReader>& one, const std::unique_ptr<LaneReader>& other) {
   return one->time() > other->time();
 }
@@ -26,17 +29,19 @@ Reader::Reader(std::string path)
 }
 
 /// Missing calls keep their numbers, so that the last call's is the count of all.
-void Reader::count_missing(LaneReader& lane) {
-  seq_ += lane.passed_over;
-  missing_ += std::exchange(lane.passed_over, 0);
+void Reader::count_missing(const LaneReader& lane) {
+  const std::uint64_t count = std::min(lane.missing, most_missing - missing_);
+  seq_ += count;
+  missing_ += count;
 }
 
 void Reader::open_lanes() {
   for (; unopened_ != source_.lanes().end() && waiting_.size() < most_open_lanes; ++unopened_) {
     auto lane = std::make_unique<LaneReader>(source_, catalog_, unopened_->second);
-    const bool has_any = lane->advance();
-    count_missing(*lane);
-    if (!has_any) continue;
+    if (!lane->advance()) {
+      count_missing(*lane);
+      continue;
+    }
     waiting_.push_back(std::move(lane));
     std::ranges::push_heap(waiting_, is_later);
   }
@@ -45,11 +50,12 @@ void Reader::open_lanes() {
 void Reader::move_on() {
   if (current_ != nullptr) {
     const bool has_more = current_->advance();
-    count_missing(*current_);
     if (has_more && (waiting_.empty() || !is_later(current_, waiting_.front()))) return;
     if (has_more) {
       waiting_.push_back(std::move(current_));
       std::ranges::push_heap(waiting_, is_later);
+    } else {
+      count_missing(*current_);
     }
     current_.reset();
     open_lanes();
@@ -67,6 +73,7 @@ const RecordedCall* Reader::next() {
       if (on_mark) on_mark(*mark);
       continue;
     }
+    count_missing(*current_);
     RecordedCall& call = current_->call;
     call.seq = ++seq_;
     if (call.mark != mark_) call.mark = mark_;

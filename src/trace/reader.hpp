@@ -45,7 +45,7 @@ class Reader {
 
  private:
   void open_lanes();
-  void count_missing(LaneReader& lane);
+  void count_missing(const LaneReader& lane);
   void move_on();
 
   std::string path_;

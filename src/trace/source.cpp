@@ -87,7 +87,9 @@ void Source::read(std::uint64_t offset, std::uint64_t size, std::string& into) c
 }
 
 Source::Gap Source::gap_from(std::uint64_t offset, BlockHeader& header) const {
-  std::uint64_t filled = 0;
+  // Zeros are room that a thread had just taken. It may have been writing the header, but no more.
+  bool is_blank = true;
+  bool follows_bytes = false;
   std::string window;
   for (std::uint64_t span = sizeof header; offset < size_;
        span = std::min(span * 8, largest_block)) {
@@ -96,13 +98,14 @@ Source::Gap Source::gap_from(std::uint64_t offset, BlockHeader& header) const {
     std::string_view rest = window;
     for (; rest.size() >= sizeof header && !parse_header(rest, offset, header);
          offset += sizeof header) {
-      filled += sizeof header - std::ranges::count(rest.substr(0, sizeof header), '\0');
+      const bool has_bytes = rest.substr(0, sizeof header).find_first_not_of('\0') != rest.npos;
+      if (follows_bytes && has_bytes) is_blank = false;
+      follows_bytes = has_bytes;
       rest.remove_prefix(sizeof header);
     }
     if (rest.size() >= sizeof header) break;
   }
-  // Zeros are room that a thread had just taken, and it may have been writing the header.
-  return {offset, filled <= sizeof header};
+  return {offset, is_blank && !follows_bytes};
 }
 
 std::uint64_t Source::next_block_from(std::uint64_t offset, BlockHeader& header) {

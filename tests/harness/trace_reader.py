@@ -89,16 +89,17 @@ class Reader:
         return self.trace
 
     def blocks(self):
-        offset, stray = 64, 0
+        offset, stray = 64, False
         while header := self.data[offset : offset + 64]:
             magic, *fields, check, _, sealed = tf.BLOCK_HEADER.unpack(header.ljust(64, b"\0"))
             if magic == tf.BLOCK_MAGIC and check == tf.checksum(header[: tf.CHECKED_BYTES], offset):
                 block = Block(offset, *fields, sealed)
                 yield block
-                offset, stray = offset + tf.aligned(block.size), 0
+                offset, stray = offset + tf.aligned(block.size), False
             else:
-                offset, stray = offset + 64, stray + len(header) - header.count(0)
-                assert stray <= 64 or self.trace.flags & (tf.LIMITED | tf.EXITED) == tf.LIMITED
+                reused = self.trace.flags & (tf.LIMITED | tf.EXITED) == tf.LIMITED
+                assert reused or not (stray and any(header))
+                offset, stray = offset + 64, any(header)
 
     def records(self, block: Block) -> Cursor:
         records = self.data[block.offset + 64 : block.offset + block.size]
