@@ -152,9 +152,15 @@ Difference difference_of(DataType type, std::string_view expected, std::string_v
   return found;
 }
 
+Parcel::Position place_of(const Parcel& parcel, std::int64_t index) {
+  Parcel::Position at = parcel.position_of(index);
+  if (parcel.is_row_major) std::swap(at.row, at.col);
+  return at;
+}
+
 std::string position_text(const Parcel& parcel, std::int64_t index) {
   const Footprint& shape = parcel.operand.footprint;
-  const Parcel::Position at = parcel.position_of(index);
+  const Parcel::Position at = place_of(parcel, index);
   const std::string text = shape.storage == Storage::vector
                                ? format("element {}", at.col)
                                : format("row {}, column {}", at.row, at.col);

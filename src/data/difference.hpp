@@ -45,6 +45,9 @@ struct Difference {
 Difference difference_of(DataType type, std::string_view expected, std::string_view actual,
                          Tolerance tolerance = {});
 
+/// Of an element of the contents, in the matrix as the program means it.
+Parcel::Position place_of(const Parcel& parcel, std::int64_t index);
+
 /// Such as `row 3, column 5 of batch 2`, or `element 7`, counted from 0.
 std::string position_text(const Parcel& parcel, std::int64_t index);
 

@@ -28,6 +28,11 @@ Operand without_repeats(Operand operand) {
   return operand;
 }
 
+bool is_row_major(const Call& call, Role role) {
+  return call.lt != nullptr && role != Role::bias &&
+         call.lt->layout(role).order == LtLayout::row_major;
+}
+
 std::int64_t scalar_length(const Call& call, const Param& param) {
   if (call.lt == nullptr || !call.lt->scales_by_vector()) return param.scalar_count();
   return param.role == Role::beta && call.lt->ignores_beta() ? 0 : call.lt->m();
@@ -112,7 +117,11 @@ std::optional<std::vector<Parcel>> parcels_of(const Call& call, ScalarSides side
          Operands(problem, contract, factor_of(Role::alpha), factor_of(Role::beta))) {
       const DataType type =
           transfers(call.family()) ? DataType::none : problem.type_of(operand.footprint.role);
-      parcels.push_back({without_repeats(operand), type, problem.group});
+      parcels.push_back({without_repeats(operand),
+                         type,
+                         problem.group,
+                         {},
+                         is_row_major(problem, operand.footprint.role)});
     }
   });
   return legal ? std::optional(std::move(parcels)) : std::nullopt;

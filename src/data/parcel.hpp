@@ -16,6 +16,7 @@ struct Parcel {
   DataType type;                    // none in a transfer
   std::int32_t group;               // of a grouped call, or -1
   std::vector<Word> pointers = {};  // of an indirect one, once someone has filled them in
+  bool is_row_major = false;        // its footprint is then that of the transpose
 
   [[nodiscard]] Role role() const { return operand.footprint.role; }
   [[nodiscard]] bool is_read() const { return reads(operand.footprint.access); }

@@ -7,6 +7,7 @@ Verb run_verb();
 Verb dump_verb();
 Verb summary_verb();
 Verb export_verb();
+Verb diff_verb();
 Verb explain_verb();
 Verb doctor_verb();
 
@@ -16,6 +17,7 @@ std::vector<Verb> all_verbs() {
   verbs.push_back(dump_verb());
   verbs.push_back(summary_verb());
   verbs.push_back(export_verb());
+  verbs.push_back(diff_verb());
   verbs.push_back(explain_verb());
   verbs.push_back(doctor_verb());
   return verbs;

@@ -1,0 +1,179 @@
+#include "tool/diff/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shim::tool::diff {
+namespace {
+
+/// Two calls nearly always list the same things, so the same place is tried first.
+template <class Item>
+const Item* find_from(const std::vector<Item>& items, std::size_t place, auto is_wanted) {
+  if (place < items.size() && is_wanted(items[place])) return &items[place];
+  const auto found = std::ranges::find_if(items, is_wanted);
+  return found == items.end() ? nullptr : &*found;
+}
+
+double norm_error_at_least(const Statistics& a, const Statistics& b, double count) {
+  if (a.non_finite != b.non_finite) return INFINITY;
+  const double gap =
+      std::max({std::abs(a.norm - b.norm), std::abs(a.sum - b.sum) / std::sqrt(count),
+                std::abs(a.least - b.least), std::abs(a.greatest - b.greatest)});
+  return gap > 0 ? gap / a.norm : 0;
+}
+
+/// False if some element must be beyond the tolerance.
+bool may_be_within(const Statistics& a, const Statistics& b, double count, Tolerance tolerance) {
+  const double each = tolerance.atol + tolerance.rtol * std::max(-a.least, a.greatest);
+  const double all = tolerance.atol * std::sqrt(count) + tolerance.rtol * a.norm;
+  return a.non_finite == b.non_finite && !(std::abs(a.least - b.least) > each) &&
+         !(std::abs(a.greatest - b.greatest) > each) && !(std::abs(a.norm - b.norm) > all) &&
+         !(std::abs(a.sum - b.sum) > all * std::sqrt(count));
+}
+
+}  // namespace
+
+bool Comparison::has_effect() const {
+  return std::ranges::any_of(
+             fields, [](const FieldChange& each) { return each.field.cause == Cause::status; }) ||
+         std::ranges::any_of(numbers, [](const NumberChange& each) {
+           return each.cause == Cause::output && each.counts;
+         });
+}
+
+const NumberChange* Comparison::worst_output() const {
+  const NumberChange* worst = nullptr;
+  for (const NumberChange& each : numbers) {
+    if (each.cause == Cause::output &&
+        each.error > (worst != nullptr ? worst->error : std::nullopt))
+      worst = &each;
+  }
+  return worst;
+}
+
+/// Integers are pivots, indices and exact sums, which no rounding explains.
+std::optional<Tolerance> Comparer::tolerance_for(DataType type) const {
+  const bool is_exact = size_of(type) == 0 || type == DataType::i32 || type == DataType::i64;
+  return is_exact ? std::nullopt : tolerance_;
+}
+
+void Comparer::compare_fields(const RecordedCall& a, const RecordedCall& b) {
+  list_fields(a, fields_a_);
+  list_fields(b, fields_b_);
+  const auto counterpart = [](const std::vector<Field>& among, const Field& of, std::size_t place) {
+    return find_from(among, place, [&](const Field& each) { return each.is_like(of); });
+  };
+  std::size_t shared = 0;
+  for (std::size_t at = 0; at < fields_a_.size(); ++at) {
+    const Field& field = fields_a_[at];
+    const Field* other = counterpart(fields_b_, field, at);
+    if (other == nullptr) {
+      found_.fields.push_back({field, field.value, std::nullopt});
+      continue;
+    }
+    ++shared;
+    if (other->value != field.value) found_.fields.push_back({field, field.value, other->value});
+  }
+  for (std::size_t at = 0; at < fields_b_.size() && shared < fields_b_.size(); ++at) {
+    const Field& field = fields_b_[at];
+    if (counterpart(fields_a_, field, at) == nullptr)
+      found_.fields.push_back({field, std::nullopt, field.value});
+  }
+}
+
+void Comparer::compare_elements(NumberChange change, DataType type, std::string_view a,
+                                std::string_view b) {
+  const std::optional<Tolerance> tolerance = tolerance_for(type);
+  const Difference difference = difference_of(type, a, b, tolerance.value_or(Tolerance{}));
+  if (difference.differing == 0) return;
+  change.counts = !tolerance || !difference.is_within_tolerance();
+  change.elements = difference;
+  if (size_of(type) != 0) change.error = difference.norm_error();
+  found_.numbers.push_back(change);
+}
+
+void Comparer::compare_statistics(NumberChange change, DataType type, const Statistics& a,
+                                  const Statistics& b) {
+  const double count = static_cast<double>(change.bytes) / size_of(real_type(type));
+  change.statistics = {a, b};
+  change.error = norm_error_at_least(a, b, count);
+  std::optional<Tolerance> tolerance = tolerance_for(type);
+  if (tolerance && is_complex(type)) tolerance->rtol *= std::sqrt(2.0);  // they are of the parts
+  change.counts = !tolerance || !may_be_within(a, b, count, *tolerance);
+  if (!change.counts) found_.is_estimate = true;
+  found_.numbers.push_back(change);
+}
+
+void Comparer::compare_host_values(Cause cause, const HostValues& a, const HostValues& b) {
+  for_each_number(a, [&](std::size_t at) {
+    if (!b.has(at) || a.at(at) == b.at(at)) return;
+    const NumberChange change{cause, static_cast<std::uint8_t>(at), -1, a.at(at).size(), true};
+    if (a.type_at(at) == b.type_at(at) && a.at(at).size() == b.at(at).size())
+      return compare_elements(change, a.type_at(at), a.at(at), b.at(at));
+    found_.numbers.push_back(change);
+  });
+}
+
+void Comparer::compare_operand(const Call& call, const trace::Contents& a,
+                               const trace::Contents& b) {
+  NumberChange change{a.is_after ? Cause::output : Cause::input, a.position, a.group,
+                      a.elements.size};
+  const bool has_a = a_.load(a.elements, bytes_a_);
+  const bool has_b = b_.load(b.elements, bytes_b_);
+  const bool is_damaged = has_a != (a.elements.offset != 0) || has_b != (b.elements.offset != 0);
+  if (is_damaged || a.type != b.type || a.elements.size != b.elements.size) {
+    found_.numbers.push_back(change);
+  } else if (has_a && has_b) {
+    const std::size_t before = found_.numbers.size();
+    const auto size = static_cast<std::size_t>(call[Role::element_size]);
+    const bool is_guess = transfers(call.family()) && size < outline_.element_types.size() &&
+                          size != 0 && change.bytes % size == 0;
+    compare_elements(change, is_guess ? outline_.element_types.at(size) : a.type, bytes_a_,
+                     bytes_b_);
+    // What read as two NaNs may have been two integers.
+    if (is_guess && !tolerance_ && found_.numbers.size() == before)
+      compare_elements(change, DataType::none, bytes_a_, bytes_b_);
+  } else if (size_of(a.type) != 0) {
+    compare_statistics(change, a.type, has_a ? statistics_of(a.type, bytes_a_) : a.statistics,
+                       has_b ? statistics_of(b.type, bytes_b_) : b.statistics);
+  } else {  // a transfer has no statistics, and the computations on its data will tell
+    change.counts = !tolerance_;
+    if (!change.counts) found_.is_estimate = true;
+    found_.numbers.push_back(change);
+  }
+}
+
+void Comparer::compare_contents(const RecordedCall& a, const RecordedCall& b) {
+  found_.lacks_data = !is_wholly_captured(a) || !is_wholly_captured(b);
+  for (std::size_t at = 0; at < a.contents.size(); ++at) {
+    const trace::Contents& of = a.contents[at];
+    const trace::Contents* other = find_from(b.contents, at, [&](const trace::Contents& each) {
+      return each.position == of.position && each.group == of.group && each.is_after == of.is_after;
+    });
+    if (other != nullptr && other->elements.digest != of.elements.digest)
+      compare_operand(a.call, of, *other);
+  }
+}
+
+const Comparison& Comparer::compare(const RecordedCall& a, const RecordedCall& b) {
+  found_.fields.clear();
+  found_.numbers.clear();
+  found_.is_estimate = false;
+  found_.cause.reset();
+  compare_fields(a, b);
+  compare_host_values(Cause::argument, a.inputs, b.inputs);
+  compare_contents(a, b);
+  compare_host_values(Cause::output, a.outputs, b.outputs);
+  const auto blame = [&](Cause cause) {
+    found_.cause = std::min(found_.cause.value_or(cause), cause);
+  };
+  for (const FieldChange& each : found_.fields) blame(each.field.cause);
+  for (const NumberChange& each : found_.numbers) {
+    if (each.counts) blame(each.cause);
+  }
+  // Operands that one call lacks are explained by any difference, and otherwise were lost.
+  if (!found_.cause && a.contents.size() != b.contents.size()) found_.lacks_data = true;
+  return found_;
+}
+
+}  // namespace shim::tool::diff

@@ -1,0 +1,107 @@
+// The fewest insertions, deletions and substitutions that turn one sequence into another, found
+// diagonal by diagonal, as Ukkonen does. It is quick while they are few, and stops when they are
+// not. Libraries for this take equal keys, and here a call with no data equals many that differ.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <vector>
+
+namespace shim::tool::diff {
+
+/// Equal elements, from place `a` of one sequence and place `b` of the other.
+struct Match {
+  std::int64_t a, b, length;
+};
+
+struct EditPath {
+  std::vector<Match> matches;  // in order
+  std::int64_t edits = 0;
+  bool is_whole = false;  // otherwise it is the path that got furthest
+};
+
+template <class Equal>
+class EditSearch {
+ public:
+  /// `equal(a, b)` compares by place.
+  EditSearch(std::int64_t size_a, std::int64_t size_b, Equal equal)
+      : size_a_(size_a), size_b_(size_b), equal_(equal) {}
+
+  /// Gives up after so many edits, or after about so many comparisons.
+  EditPath run(std::int64_t most_edits, std::int64_t most_steps) {
+    const std::int64_t goal = size_b_ - size_a_;
+    for (std::int64_t edits = 0;; ++edits) {
+      for (std::int64_t diagonal = -edits; diagonal <= edits; ++diagonal)
+        reaches_.push_back(slide(start(edits, diagonal).a, diagonal));
+      if (reach(edits, goal) == size_a_) return walk_back(edits, goal, true);
+      if (edits == most_edits || steps_ > most_steps)
+        return walk_back(edits, furthest(edits, goal), false);
+    }
+  }
+
+ private:
+  static constexpr std::int64_t nowhere = -2;
+
+  struct Start {
+    std::int64_t a, earlier_diagonal;
+  };
+
+  /// How far in A a number of edits can get, on a diagonal, which is `b - a`.
+  [[nodiscard]] std::int64_t reach(std::int64_t edits, std::int64_t diagonal) const {
+    return std::abs(diagonal) > edits ? nowhere : reaches_[edits * edits + edits + diagonal];
+  }
+
+  /// Where the best last edit leads.
+  [[nodiscard]] Start start(std::int64_t edits, std::int64_t diagonal) const {
+    Start best{edits == 0 ? 0 : nowhere, diagonal};
+    const auto consider = [&](std::int64_t earlier, std::int64_t step) {
+      const std::int64_t a = reach(edits - 1, earlier) + step;
+      if (a >= 0 && a > best.a && a <= size_a_ && a + diagonal <= size_b_) best = {a, earlier};
+    };
+    consider(diagonal, 1);
+    consider(diagonal + 1, 1);
+    consider(diagonal - 1, 0);
+    return best;
+  }
+
+  std::int64_t slide(std::int64_t from, std::int64_t diagonal) {
+    if (from == nowhere) return nowhere;
+    const std::int64_t end = std::min(size_a_, size_b_ - diagonal);
+    std::int64_t a = from;
+    while (a < end && equal_(a, a + diagonal)) ++a;
+    steps_ += 1 + a - from;
+    return a;
+  }
+
+  [[nodiscard]] std::int64_t furthest(std::int64_t edits, std::int64_t goal) const {
+    const auto merit = [&](std::int64_t diagonal) {
+      const std::int64_t a = reach(edits, diagonal);
+      return std::pair(a == nowhere ? nowhere : 2 * a + diagonal, -std::abs(diagonal - goal));
+    };
+    std::int64_t best = 0;
+    for (std::int64_t diagonal = -edits; diagonal <= edits; ++diagonal) {
+      if (merit(diagonal) > merit(best)) best = diagonal;
+    }
+    return best;
+  }
+
+  [[nodiscard]] EditPath walk_back(std::int64_t edits, std::int64_t diagonal, bool is_whole) const {
+    EditPath path{{}, edits, is_whole};
+    for (; edits >= 0; --edits) {
+      const Start from = start(edits, diagonal);
+      if (const std::int64_t length = reach(edits, diagonal) - from.a; length > 0)
+        path.matches.push_back({from.a, from.a + diagonal, length});
+      diagonal = from.earlier_diagonal;
+    }
+    std::reverse(path.matches.begin(), path.matches.end());
+    return path;
+  }
+
+  std::int64_t size_a_, size_b_;
+  Equal equal_;
+  std::vector<std::int64_t> reaches_;
+  std::int64_t steps_ = 0;
+};
+
+}  // namespace shim::tool::diff

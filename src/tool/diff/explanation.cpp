@@ -1,0 +1,151 @@
+#include "tool/diff/explanation.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/text.hpp"
+#include "tool/shape_key.hpp"
+#include "trace/captured_call.hpp"
+
+namespace shim::tool::diff {
+namespace {
+
+using Calls = Both<const RecordedCall*>;
+
+std::string choice_text(Enumeration enumeration, Word value, const trace::Catalog& catalog) {
+  std::string text;
+  append_choice(text, enumeration, value, &catalog.names());
+  return text;
+}
+
+std::optional<std::string> value_text(const Field& field, std::optional<Word> value,
+                                      const trace::Catalog& catalog) {
+  static constexpr std::array endings{"returned", "refused by the shim", "never returned"};
+  if (!value) return std::nullopt;
+  if (field.form == Field::Form::pointer) return *value != 0 ? "not NULL" : "NULL";
+  if (field.form == Field::Form::ending) return endings.at(*value);
+  return choice_text(field.enumeration, *value, catalog);
+}
+
+std::string name_of(const Field& field) {
+  if (!field.owner.empty()) return format("{}.{}", field.owner, field.name);
+  return field.group < 0 ? std::string(field.name) : format("{}[{}]", field.name, field.group);
+}
+
+std::string name_at(const Call& call, std::size_t position) {
+  if (position == trace::bias_position) return "bias";
+  return position < call.shape->count ? call.shape->all[position].name.c_str() : "?";
+}
+
+/// The operand's own, or else a plain list of its elements.
+Parcel parcel_for(const NumberChange& change, const RecordedCall& call, trace::Reader& reader) {
+  if (auto all = change.is_on_host ? std::nullopt : trace::parcels_of(call, reader)) {
+    for (trace::CapturedParcel& each : *all) {
+      const trace::Contents* seen = change.cause == Cause::output ? each.after : each.before;
+      if (seen != nullptr && seen->position == change.position && seen->group == change.group)
+        return std::move(each.parcel);
+    }
+  }
+  Parcel list{{}, DataType::none, -1};
+  Footprint& shape = list.operand.footprint;
+  shape.storage = Storage::vector;
+  shape.rows = shape.ld = shape.batches = 1;
+  shape.cols = change.elements ? static_cast<std::int64_t>(change.elements->elements) : 1;
+  shape.below = shape.above = Footprint::all;
+  return list;
+}
+
+Explanation::Inputs inputs_in(const Comparison& comparison) {
+  using enum Explanation::Inputs;
+  Explanation::Inputs found = equal;
+  for (const NumberChange& each : comparison.numbers) {
+    if (each.cause == Cause::input && each.counts) return different;
+    if (each.cause != Cause::output && !each.counts) found = within_tolerance;
+  }
+  return comparison.lacks_data ? unknown : found;
+}
+
+/// The first operand at the same address, which may be itself.
+std::size_t first_alias(const Call& call, std::size_t position) {
+  for (std::size_t at = 0; at < position; ++at) {
+    if (call.shape->all[at].kind == Kind::operand && call.args[at] == call.args[position])
+      return at;
+  }
+  return position;
+}
+
+/// cuBLAS chooses its kernel by these, and kernels round differently.
+std::vector<Contrast> clues_in(const Calls& calls) {
+  std::vector<Contrast> clues;
+  const auto consider = [&](const std::string& name, auto text_of) {
+    const Contrast clue{name, {text_of(*calls[0]), text_of(*calls[1])}};
+    if (clue.values[0] != clue.values[1]) clues.push_back(clue);
+  };
+  const Shape& shape = *calls[0]->call.shape;
+  for (std::size_t at = 0; at < shape.count && calls[1]->call.shape == &shape; ++at) {
+    if (shape.all[at].kind != Kind::operand) continue;
+    consider(format("alignment of {}", shape.all[at].name.view()), [&](const RecordedCall& of) {
+      const auto address = static_cast<std::uint64_t>(of.call.args[at]);
+      return format("{} bytes", 1U << std::countr_zero(address | 256U));
+    });
+    consider(format("address of {}", shape.all[at].name.view()), [&](const RecordedCall& of) {
+      const std::size_t first = first_alias(of.call, at);
+      return first == at ? "its own" : "that of " + name_at(of.call, first);
+    });
+  }
+  consider("algorithm", [](const RecordedCall& of) {
+    return of.inputs.has(HostValues::lt_algorithm)
+               ? format("checksum {:016x}", checksum(of.inputs.at(HostValues::lt_algorithm)))
+               : "none";
+  });
+  return clues;
+}
+
+}  // namespace
+
+Mention mention_of(const RecordedCall& call, const trace::Catalog& catalog) {
+  Mention made{call.seq,
+               call.circumstances.thread,
+               call.called().name.c_str(),
+               shape_label(call),
+               {},
+               {},
+               {},
+               call.failed()};
+  if (call.returned())
+    made.status = choice_text(Enumeration::status, static_cast<Word>(call.call.status), catalog);
+  if (call.mark != nullptr) made.mark = *call.mark;
+  if (call.site != nullptr) made.site = *call.site;
+  return made;
+}
+
+Explanation explain(const Comparison& comparison, const Calls& calls,
+                    const Both<trace::Reader*>& readers) {
+  const trace::Catalog &of_a = readers[0]->catalog(), &of_b = readers[1]->catalog();
+  Explanation made{{mention_of(*calls[0], of_a), mention_of(*calls[1], of_b)},
+                   comparison.cause.value_or(Cause::output)};
+  made.inputs = inputs_in(comparison);
+  for (const auto& [field, a, b] : comparison.fields) {
+    made.changes.push_back(
+        {field.cause, {name_of(field), {value_text(field, a, of_a), value_text(field, b, of_b)}}});
+    if (made.cause == Cause::mode && field.is_math_mode()) made.is_math_mode = true;
+  }
+  for (const NumberChange& each : comparison.numbers) {
+    const std::string name = name_at(calls[0]->call, each.position);
+    if (each.is_on_host && each.counts && each.cause == Cause::argument && each.elements &&
+        each.elements->elements == 1) {
+      const Difference& of = *each.elements;
+      made.changes.push_back({each.cause,
+                              {name,
+                               {element_text(of.type, of.absolute.expected),
+                                element_text(of.type, of.absolute.actual)}}});
+      continue;
+    }
+    made.operands.push_back({name, each, parcel_for(each, *calls[0], *readers[0])});
+  }
+  std::ranges::stable_sort(made.changes, {}, &Change::cause);
+  if (made.cause == Cause::output) made.clues = clues_in(calls);
+  return made;
+}
+
+}  // namespace shim::tool::diff

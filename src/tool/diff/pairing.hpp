@@ -1,0 +1,32 @@
+// Which call of one trace stands for which of the other.
+#pragma once
+
+#include <span>
+
+#include "tool/diff/outline.hpp"
+
+namespace shim::tool::diff {
+
+class Pairing {
+ public:
+  Pairing(std::span<const Sketch> of_a, std::span<const Sketch> of_b)
+      : a(of_a), b(of_b), partner_of_a(a.size(), no_call), partner_of_b(b.size(), no_call) {}
+
+  /// Any earlier partner of either is left without one.
+  void join(Index in_a, Index in_b);
+
+  /// Pairs calls of two lists that keep their order: the same calls first, and between those the
+  /// ones that are most alike. Partners are always of one routine.
+  void join_in_order(std::span<const Index> in_a, std::span<const Index> in_b);
+
+  [[nodiscard]] bool has_same_partner(Index in_a) const {
+    return in_a != no_call && partner_of_a[in_a] != no_call &&
+           a[in_a].is_same_as(b[partner_of_a[in_a]]);
+  }
+
+  std::span<const Sketch> a, b;
+  std::vector<Index> partner_of_a, partner_of_b;
+  std::uint64_t moved = 0;  // pairs that were found on unrelated threads, whatever their order
+};
+
+}  // namespace shim::tool::diff

@@ -1,0 +1,189 @@
+// Both traces are read once for their outlines, and again as far as their calls differ.
+#include "tool/diff/report.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "tool/diff/alignment.hpp"
+#include "tool/diff/explanation.hpp"
+#include "tool/diff/rereading.hpp"
+
+namespace shim::tool::diff {
+namespace {
+
+constexpr std::size_t most_listed = 10, most_stretches = 8;
+
+std::vector<Contrast> environment_changes(const trace::Catalog& a, const trace::Catalog& b) {
+  std::map<std::string, Both<std::optional<std::string>>> all;
+  for (const auto& [name, value] : a.properties()) all[name][0] = value;
+  for (const auto& [name, value] : b.properties()) all[name][1] = value;
+  std::vector<Contrast> changes;
+  for (const auto& [name, values] : all) {
+    if (values[0] != values[1] && name != "pid" && name != "clock-offset")
+      changes.push_back({name, values});
+  }
+  return changes;
+}
+
+class Survey {
+ public:
+  Survey(const Both<std::string>& paths, std::optional<Tolerance> tolerance)
+      : traces_{Trace(paths[0]), Trace(paths[1])},
+        outlines_{Outline(traces_[0]), Outline(traces_[1])},
+        pairing_(line_up(outlines_[0], outlines_[1])) {
+    report_.tolerance = tolerance;
+  }
+
+  Report run() {
+    report_.environment = environment_changes(traces_[0].catalog(), traces_[1].catalog());
+    report_.moved = pairing_.moved;
+    describe_side(0, pairing_.partner_of_a);
+    describe_side(1, pairing_.partner_of_b);
+    note_slower_shapes();
+    sort_pairs();
+    report_.growth.resize(most_stretches);
+    std::vector<Index> left = reread(suspects_);
+    while (!left.empty()) left = reread(left);
+    std::erase_if(report_.growth, [](const Stretch& each) { return each.error < 0; });
+    note_what_is_not_compared();
+    return std::move(report_);
+  }
+
+ private:
+  void describe_side(std::size_t side, const std::vector<Index>& partners) {
+    const Outline& outline = outlines_.at(side);
+    Side& into = report_.sides.at(side);
+    into.path = traces_.at(side).path();
+    into.calls = outline.all_calls;
+    into.compared = outline.calls.size();
+    into.capture = outline.has_data ? "data" : outline.has_checksums ? "hash" : "none";
+    into.problems = traces_.at(side).problems();
+    into.first_unpaired.reserve(most_listed);  // so that they stay where they are
+    for (Index call = 0; call < partners.size(); ++call) {
+      if (partners[call] == no_call && ++into.unpaired <= most_listed)
+        wanted_.at(side).emplace(call, &into.first_unpaired.emplace_back());
+    }
+  }
+
+  /// The CPU back end's host time is all of a call, and cuBLAS's is only the launch.
+  [[nodiscard]] bool has_like_host_times() const {
+    return traces_[0].ran_on_cpu() == traces_[1].ran_on_cpu();
+  }
+
+  void note_slower_shapes() {
+    const std::vector<Slowdown> all = find_slowdowns(pairing_, has_like_host_times());
+    report_.slower_count = all.size();
+    report_.slower.reserve(most_listed);
+    for (const Slowdown& each : std::span(all).first(std::min(all.size(), most_listed))) {
+      report_.slower.push_back({each, {}});
+      wanted_[0].emplace(each.example, &report_.slower.back().example);
+    }
+  }
+
+  void sort_pairs() {
+    for (Index call = 0; call < pairing_.a.size(); ++call) {
+      if (pairing_.partner_of_a[call] == no_call) continue;
+      ++report_.pairs;
+      const Sketch &a = pairing_.a[call], &b = pairing_.b[pairing_.partner_of_a[call]];
+      if (!a.is_same_as(b)) suspects_.push_back(call);
+      if (a.lacks_data || b.lacks_data) ++(a.in_graph || b.in_graph ? in_graphs_ : without_data_);
+    }
+  }
+
+  /// Returns the pairs that take another reading.
+  std::vector<Index> reread(const std::vector<Index>& calls) {
+    if (calls.empty() && wanted_[0].empty() && wanted_[1].empty()) return {};
+    Both<Cursor> cursors{Cursor(traces_[0].path(), pairing_.a),
+                         Cursor(traces_[1].path(), pairing_.b)};
+    for (std::size_t side = 0; side < 2; ++side) {
+      cursors.at(side).on_call = [this, side](Index index, const RecordedCall& call) {
+        std::map<Index, Mention*>& wanted = wanted_.at(side);
+        if (wanted.empty() || wanted.begin()->first != index) return;
+        *wanted.extract(index).mapped() = mention_of(call, traces_.at(side).catalog());
+      };
+    }
+    Comparer comparer(traces_[0], traces_[1], outlines_[0], report_.tolerance);
+    std::vector<Index> left =
+        visit_pairs(cursors[0], cursors[1], pairing_, calls,
+                    [&](Index index, const RecordedCall& a, const RecordedCall& b) {
+                      take_in(index, comparer.compare(a, b), a, b);
+                    });
+    for (std::size_t side = 0; side < 2; ++side) {
+      if (!wanted_.at(side).empty()) cursors.at(side).at(wanted_.at(side).rbegin()->first);
+    }
+    return left;
+  }
+
+  void take_in(Index index, const Comparison& found, const RecordedCall& a, const RecordedCall& b) {
+    const bool is_counted =
+        pairing_.a[index].lacks_data || pairing_.b[pairing_.partner_of_a[index]].lacks_data;
+    if (found.lacks_data && !found.cause && !is_counted) ++without_data_;
+    if (found.is_equal()) return;
+    ++(found.cause ? report_.differing : report_.within_tolerance);
+    if (found.is_estimate && !found.cause) ++estimated_;
+    if (const NumberChange* worst = found.worst_output()) note_growth(index, *worst, a);
+    const auto keep_if_earlier = [&](Index& earliest, std::optional<Explanation>& into) {
+      if (index > earliest) return;
+      earliest = index;
+      into = explain(found, {&a, &b}, {&traces_[0], &traces_[1]});
+    };
+    if (found.cause) keep_if_earlier(first_, report_.first);
+    if (found.has_effect()) keep_if_earlier(first_effect_, report_.first_effect);
+  }
+
+  void note_growth(Index index, const NumberChange& output, const RecordedCall& call) {
+    const std::uint64_t span = suspects_.back() - suspects_.front() + 1;
+    Stretch& stretch = report_.growth.at((index - suspects_.front()) * most_stretches / span);
+    stretch.first = std::min(stretch.first, call.seq);
+    stretch.last = std::max(stretch.last, call.seq);
+    const double error = output.error.value_or(0);
+    if (error < stretch.error || (error == stretch.error && call.seq > stretch.worst)) return;
+    stretch.error = error;
+    stretch.is_lower_bound = !output.elements;
+    stretch.worst = call.seq;
+    stretch.routine = call.called().name.view();
+  }
+
+  void note_what_is_not_compared() {
+    const auto note = [&](bool holds, std::string sentence) {
+      if (holds) report_.not_compared.push_back(std::move(sentence));
+    };
+    note(without_data_ != 0,
+         format("The operands of {} of {} calls: --capture did not keep them all in both traces.",
+                without_data_, report_.pairs));
+    note(in_graphs_ != 0, format("The operands of {} of {} calls, which went into CUDA graphs.",
+                                 in_graphs_, report_.pairs));
+    note(estimated_ != 0,
+         format("The single elements of {} of {} calls: with --capture=hash, only statistics can "
+                "be held to the tolerance.",
+                estimated_, report_.pairs));
+    for (std::size_t side = 0; side < 2; ++side) {
+      const Trace& trace = traces_.at(side);
+      const char letter = letters.at(side);
+      note(trace.has_flag(trace::FileHeader::capture_cut_short),
+           format("Later operands of {}: its capture stopped at --capture-limit.", letter));
+      note(trace.dropped_calls() != 0,
+           format("The {} calls of {} that --trace-limit dropped.", trace.dropped_calls(), letter));
+      note(!trace.process_exited(),
+           format("The end of {}: its process died, or is still running.", letter));
+    }
+    note(report_.pairs == 0, "Everything: no computation or transfer is in both traces.");
+  }
+
+  Both<Trace> traces_;
+  Both<Outline> outlines_;
+  Pairing pairing_;
+  Report report_;
+  Both<std::map<Index, Mention*>> wanted_;  // what the next reading fills in
+  std::vector<Index> suspects_;             // the calls of A whose partners are not the same
+  Index first_ = no_call, first_effect_ = no_call;
+  std::uint64_t without_data_ = 0, in_graphs_ = 0, estimated_ = 0;
+};
+
+}  // namespace
+
+Report compare_traces(const Both<std::string>& paths, std::optional<Tolerance> tolerance) {
+  return Survey(paths, tolerance).run();
+}
+
+}  // namespace shim::tool::diff

@@ -1,0 +1,109 @@
+// All that diff has found, ready to print. Where there are two of a thing, A's is first.
+#pragma once
+
+#include "tool/diff/comparison.hpp"
+#include "tool/diff/timing.hpp"
+#include "tool/sites.hpp"
+
+namespace shim::tool::diff {
+
+template <class Thing>
+using Both = std::array<Thing, 2>;
+
+inline constexpr Both<char> letters{'A', 'B'};
+
+/// What identifies a call, once its Reader has moved on.
+struct Mention {
+  std::uint64_t seq = 0;
+  std::int64_t thread = 0;
+  std::string routine, label;
+  std::optional<std::string> status;  // nothing if it never returned
+  std::optional<std::string> mark;
+  std::optional<trace::Site> site;
+  bool failed = false;
+};
+
+/// Something that has one value in A and another in B.
+struct Contrast {
+  std::string name;
+  Both<std::optional<std::string>> values;  // nothing where it is absent
+};
+
+struct Change {
+  Cause cause;
+  Contrast contrast;
+};
+
+struct OperandChange {
+  std::string name;
+  NumberChange change;
+  Parcel parcel;
+};
+
+/// A pair of calls that differ, in full.
+struct Explanation {
+  enum class Inputs : std::uint8_t { equal, within_tolerance, different, unknown };
+
+  Both<Mention> calls;
+  Cause cause;
+  bool is_math_mode = false;
+  Inputs inputs = Inputs::unknown;
+  std::vector<Change> changes = {};
+  std::vector<OperandChange> operands = {};
+  std::vector<Contrast> clues = {};  // no differences in themselves, but they may explain one
+};
+
+/// Some consecutive calls among those that are not the same, and the largest error in an output.
+struct Stretch {
+  std::uint64_t first = UINT64_MAX, last = 0;  // by seq in A
+  double error = -1;
+  bool is_lower_bound = false;
+  std::uint64_t worst = 0;
+  std::string routine;
+};
+
+struct Side {
+  std::string path;
+  std::uint64_t calls = 0, compared = 0;
+  std::string_view capture;  // "data", "hash" or "none"
+  std::vector<std::string> problems;
+  std::uint64_t unpaired = 0;
+  std::vector<Mention> first_unpaired;
+};
+
+struct SlowerShape {
+  Slowdown times;
+  Mention example;
+};
+
+struct Report {
+  enum class Verdict : std::uint8_t { equal, within_tolerance, different, damaged };
+
+  Both<Side> sides;
+  std::optional<Tolerance> tolerance;
+  std::uint64_t pairs = 0, differing = 0, within_tolerance = 0, moved = 0;
+  std::optional<Explanation> first, first_effect;
+  std::vector<Stretch> growth;
+  std::vector<Contrast> environment;
+  std::uint64_t slower_count = 0;
+  std::vector<SlowerShape> slower;
+  std::vector<std::string> not_compared;  // sentences
+
+  [[nodiscard]] Verdict verdict() const {
+    if (!sides[0].problems.empty() || !sides[1].problems.empty()) return Verdict::damaged;
+    if (differing + sides[0].unpaired + sides[1].unpaired != 0) return Verdict::different;
+    return within_tolerance != 0 ? Verdict::within_tolerance : Verdict::equal;
+  }
+};
+
+Report compare_traces(const Both<std::string>& paths, std::optional<Tolerance> tolerance);
+
+std::string as_text(const Report& report, Sites& sites);
+std::string as_json(const Report& report, Sites& sites);
+
+inline std::string_view name_of(Cause cause) {
+  static constexpr std::array names{"argument", "mode", "status", "input", "output"};
+  return names.at(static_cast<std::size_t>(cause));
+}
+
+}  // namespace shim::tool::diff

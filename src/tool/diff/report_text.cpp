@@ -1,0 +1,189 @@
+// The report for people. Of two values, A's is first.
+#include "api/describe.hpp"
+#include "base/text.hpp"
+#include "tool/diff/report.hpp"
+
+namespace shim::tool::diff {
+namespace {
+
+using Inputs = Explanation::Inputs;
+
+std::string calls_text(std::uint64_t count) {
+  return format("{} call{}", count, count == 1 ? "" : "s");
+}
+
+std::string_view cause_text(const Explanation& of) {
+  switch (of.cause) {
+    case Cause::argument: return "The cause is an argument.";
+    case Cause::mode:
+      return of.is_math_mode ? "The cause is the math mode." : "The cause is a mode.";
+    case Cause::status: return "The status differs.";
+    case Cause::input: return "Its inputs differ, so the cause lies before this call.";
+    case Cause::output: break;
+  }
+  if (of.inputs == Inputs::equal)
+    return "Its output differs from equal inputs, so the cause is this call.";
+  return of.inputs == Inputs::within_tolerance
+             ? "Its output is beyond the tolerance, from inputs that are within it."
+             : "Its output differs. Its inputs were not all captured, so the cause may lie before "
+               "it.";
+}
+
+std::vector<std::string> statistics_lines(const Statistics& a, const Statistics& b) {
+  std::vector<std::string> lines{"the checksums differ"};
+  const auto add = [&](std::string_view name, double in_a, double in_b) {
+    if (in_a != in_b) lines.push_back(format("{} {:.9g} against {:.9g}", name, in_a, in_b));
+  };
+  add("NaN and Inf", static_cast<double>(a.non_finite), static_cast<double>(b.non_finite));
+  add("least", a.least, b.least);
+  add("greatest", a.greatest, b.greatest);
+  add("sum", a.sum, b.sum);
+  add("norm", a.norm, b.norm);
+  return lines;
+}
+
+class Writer {
+ public:
+  Writer(const Report& report, Sites& sites) : report_(report), sites_(sites) {}
+
+  std::string write() {
+    for (std::size_t side = 0; side < 2; ++side) heading(side);
+    verdict();
+    if (report_.first) explanation("First difference", *report_.first);
+    if (report_.first && report_.first_effect &&
+        report_.first_effect->calls[0].seq != report_.first->calls[0].seq)
+      explanation("First different result", *report_.first_effect);
+    for (std::size_t side = 0; side < 2; ++side) unpaired(side);
+    growth();
+    if (!report_.environment.empty()) section("Environment, in A against B");
+    for (const Contrast& each : report_.environment) change("", each);
+    slower();
+    if (!report_.not_compared.empty()) section("Not compared");
+    for (const std::string& each : report_.not_compared) line(1, each);
+    return std::move(text_);
+  }
+
+ private:
+  void line(std::size_t depth, std::string_view words) {
+    text_.append(2 * depth, ' ') += printable(words) + '\n';
+  }
+
+  void section(std::string_view title) {
+    text_ += '\n';
+    line(0, title);
+  }
+
+  void heading(std::size_t side) {
+    const Side& of = report_.sides.at(side);
+    line(0, format("{}: {}, {} and {} of housekeeping, {}", letters.at(side), of.path,
+                   calls_text(of.compared), of.calls - of.compared,
+                   of.capture == "data"   ? "with data"
+                   : of.capture == "hash" ? "with checksums"
+                                          : "with no data"));
+  }
+
+  void verdict() {
+    std::vector<std::string> counts;
+    const auto count = [&](std::uint64_t number, std::string_view what) {
+      if (number != 0) counts.push_back(format("{} {}", number, what));
+    };
+    count(report_.pairs - report_.differing - report_.within_tolerance, "equal");
+    count(report_.within_tolerance, "within the tolerance");
+    count(report_.differing, "different");
+    count(report_.sides[0].unpaired, "only in A");
+    count(report_.sides[1].unpaired, "only in B");
+    static constexpr std::array verdicts{"are equal", "are within the tolerance", "differ",
+                                         "cannot be compared in full, because of damage"};
+    const Report::Verdict found = report_.verdict();
+    const bool is_partial = found < Report::Verdict::different && !report_.not_compared.empty();
+    line(0, format("The traces {}{}. Calls: {}.", verdicts.at(static_cast<std::size_t>(found)),
+                   is_partial ? " in what could be compared" : "",
+                   counts.empty() ? "none" : join(counts, ", ")));
+    if (report_.moved != 0)
+      line(0, format("Threads shared the work differently, so the order of {} is not compared.",
+                     calls_text(report_.moved)));
+  }
+
+  void change(std::string_view kind, const Contrast& of) {
+    line(1, format("{}{}: {} against {}", kind, of.name, of.values[0].value_or("none"),
+                   of.values[1].value_or("none")));
+  }
+
+  void operand(const OperandChange& of) {
+    const NumberChange& found = of.change;
+    std::vector<std::string> lines{"the contents differ"};
+    if (found.elements) lines = describe(*found.elements, of.parcel);
+    if (found.statistics) lines = statistics_lines((*found.statistics)[0], (*found.statistics)[1]);
+    line(1, format("{} {}{}: {}", name_of(found.cause), of.name,
+                   found.group < 0 ? "" : format(", group {}", found.group), lines[0]));
+    if (!found.counts) return;
+    for (const std::string& each : std::span(lines).subspan(1)) line(2, each);
+  }
+
+  void explanation(std::string_view title, const Explanation& of) {
+    const Mention& call = of.calls[0];
+    section(format("{}: call {} of A and call {} of B", title, call.seq, of.calls[1].seq));
+    line(1, call.label);
+    if (call.site) line(1, "at " + sites_.text(&*call.site));
+    if (call.mark) line(1, format("after the mark \"{}\"", *call.mark));
+    line(1, cause_text(of));
+    for (const Change& each : of.changes)
+      change(each.cause == Cause::status ? "" : format("{} ", name_of(each.cause)), each.contrast);
+    if (of.cause < Cause::input && of.inputs == Inputs::equal) line(1, "inputs: equal");
+    for (const OperandChange& each : of.operands) operand(each);
+    for (const Contrast& each : of.clues) change("also the ", each);
+  }
+
+  void unpaired(std::size_t side) {
+    const Side& of = report_.sides.at(side);
+    if (of.unpaired == 0) return;
+    section(format("Only in {}", letters.at(side)));
+    for (const Mention& call : of.first_unpaired) {
+      const std::string ending = !call.status  ? ", which never returned"
+                                 : call.failed ? ", which gave " + *call.status
+                                               : "";
+      line(1, format("call {}: {}{}", call.seq, call.label, ending));
+    }
+    more(of.unpaired - of.first_unpaired.size());
+  }
+
+  void growth() {
+    if (report_.growth.size() < 2) return;
+    section("Growth of the error, as the largest share of an output's norm");
+    for (const Stretch& each : report_.growth) {
+      const std::string calls = each.first == each.last
+                                    ? format("call {}", each.first)
+                                    : format("calls {}-{}", each.first, each.last);
+      line(1, format("{:<22} {}{:<9.3g} at call {}, {}", calls,
+                     each.is_lower_bound ? "at least " : "", each.error, each.worst, each.routine));
+    }
+  }
+
+  void slower() {
+    if (report_.slower.empty()) return;
+    section("Slower in B, by the median");
+    for (const auto& [times, example] : report_.slower) {
+      std::string text = example.label + ": ";
+      append_duration(text, static_cast<std::int64_t>(times.a));
+      text += " against ";
+      append_duration(text, static_cast<std::int64_t>(times.b));
+      line(1, format("{} on the {}, in {}", text, times.is_on_gpu ? "GPU" : "host",
+                     calls_text(times.calls)));
+    }
+    more(report_.slower_count - report_.slower.size());
+  }
+
+  void more(std::uint64_t count) {
+    if (count != 0) line(1, format("and {} more", count));
+  }
+
+  const Report& report_;
+  Sites& sites_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string as_text(const Report& report, Sites& sites) { return Writer(report, sites).write(); }
+
+}  // namespace shim::tool::diff
