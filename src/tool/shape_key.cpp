@@ -19,7 +19,7 @@ struct Mixer {
 };
 
 /// Those that shim::shape_text shows.
-bool is_of_shape(const Param& param) {
+inline bool is_of_shape(const Param& param) {
   if (param.kind == Kind::size || param.role == Role::compute) return true;
   if (param.enumeration == Enumeration::data_type)
     return param.role >= Role::a && param.role <= Role::type_y;

@@ -91,26 +91,20 @@ bool advise_device_result(Entry& advice, const Report& report, const Call& call)
 
 }  // namespace
 
-void Advisor::start_trace(bool allows_tf32) {
-  threads_ = {};
-  allows_tf32_ = allows_tf32;
-}
-
 void Advisor::note(Topic topic, std::uint64_t subject, const Observation& call, const Tally& tally,
                    const Misalignment& misalignment) {
   const std::uint64_t key = (subject * 4 + static_cast<unsigned>(topic)) * 0x9e3779b97f4a7c15U;
-  evidence_
-      .touch(
-          key, tally.host_ns + tally.timed_ns,
-          [&] {
-            return Evidence{topic, misalignment, Sample(call.recorded), call.where};
-          },
-          [](const Evidence&) {})
-      .tally += tally;
+  Evidence* evidence = evidence_.touch(
+      key, tally.host_ns + tally.timed_ns,
+      [&] {
+        return Evidence{topic, misalignment, Sample(call.recorded), call.where};
+      },
+      [](const Evidence&) {});
+  if (evidence != nullptr) evidence->tally += tally;
 }
 
 void Advisor::observe(const Observation& call) {
-  if (const std::optional<Misalignment> found = misalignment_of(call, allows_tf32_)) {
+  if (const auto found = call.profile.alignment.fault_of(call.recorded.call)) {
     // One odd size is usually m in one product and k in the next, and one change mends them all.
     const Role operand = found->cause == Misalignment::Cause::size ? Role::none : found->operand;
     const std::uint64_t subject = static_cast<std::uint64_t>(found->value) << 16U |
@@ -120,7 +114,7 @@ void Advisor::observe(const Observation& call) {
     note(Topic::alignment, subject, call, call.tally, *found);
   }
   Habits& habits = threads_[static_cast<std::size_t>(call.where.thread) % threads_.size()];
-  if (const Tally* run = habits.batchable(call)) note(Topic::batch, call.shape, call, *run);
+  if (const Tally* run = habits.batchable(call)) note(Topic::batch, call.profile.shape, call, *run);
   if (habits.stalls_in_loop(call)) {
     note(Topic::host_result, call.where.site * routine_count + call.recorded.called().index(), call,
          call.tally);

@@ -1,16 +1,16 @@
 // Gathers the signs that calls show, and advises on those that weigh enough.
 #pragma once
 
+#include "tool/summary/habits.hpp"
 #include "tool/summary/heavy_table.hpp"
 #include "tool/summary/report.hpp"
 #include "tool/summary/sample.hpp"
-#include "tool/summary/signs.hpp"
 
 namespace shim::tool::summary {
 
 class Advisor {
  public:
-  void start_trace(bool allows_tf32);
+  void start_trace() { threads_ = {}; }
   void observe(const Observation& call);
 
   /// Once the report has its totals.
@@ -33,7 +33,6 @@ class Advisor {
   HeavyTable<Evidence, 1024> evidence_;
   std::array<Habits, 64>
       threads_;  // by number. Busy threads that share one break each other's runs
-  bool allows_tf32_ = true;
 };
 
 }  // namespace shim::tool::summary

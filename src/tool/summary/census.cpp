@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "tool/summary/incidents.hpp"
-#include "tool/summary/work.hpp"
 
 namespace shim::tool::summary {
 namespace {
@@ -48,30 +47,30 @@ void Census::add_times(Tally& tally, const RecordedCall& call, bool is_first) co
   tally.timed_bytes = tally.bytes;
 }
 
-void Census::add_work(const RecordedCall& call) {
+void Census::add_work(const RecordedCall& call, const Profile& profile) {
   const Occurrence where = occurrence_of(call);
-  const std::uint64_t key = shape_key(call);
   const std::int64_t weight = call.gpu_time ? call.gpu_time->duration : call.duration.value_or(0);
-  ShapeRow& row = shapes_.touch(
-      key, weight, [&] { return ShapeRow{Sample(call)}; },
+  ShapeRow* row = shapes_.touch(
+      profile.shape, weight, [&] { return ShapeRow{Sample(call)}; },
       [&](const ShapeRow& old) { shapeless_[old.sample.call().routine->index()] += old.tally; });
 
-  const Contract contract(call.call);
   const bool succeeded = call.returned() && !call.failed();
-  const Work work = succeeded ? work_of(call, contract) : Work{};
+  const Work work = succeeded ? profile.work : Work{};
   Tally tally{.calls = 1, .operations = work.operations, .bytes = work.bytes};
-  add_times(tally, call, std::exchange(row.last_trace, where.trace) != where.trace);
+  add_times(tally, call,
+            row != nullptr && std::exchange(row->last_trace, where.trace) != where.trace);
 
-  row.tally += tally;
+  (row != nullptr ? row->tally : shapeless_[call.called().index()]) += tally;
   sites_.add(where.site, call.called(), tally);
   if (call.in_graph()) ++report_.graph_calls;
-  if (succeeded) advisor_.observe({call, contract, key, tally, where});
+  if (succeeded) advisor_.observe({call, profile, tally, where});
 }
 
 void Census::read(Trace& trace, Selection selection) {
   on_cpu_ = trace.ran_on_cpu();
   sites_.start_trace();
-  advisor_.start_trace(trace.catalog().property("env.NVIDIA_TF32_OVERRIDE") != "0");
+  advisor_.start_trace();
+  Profiles profiles(trace.catalog().property("env.NVIDIA_TF32_OVERRIDE") != "0");
   TraceFacts facts{trace.path(), trace.catalog().properties()};
   std::int64_t begin = INT64_MAX;
   std::int64_t end = 0;
@@ -80,7 +79,8 @@ void Census::read(Trace& trace, Selection selection) {
     begin = std::min(begin, call->start);
     end = std::max(end, call->start + call->duration.value_or(0));
     if (call->gpu_time) end = std::max(end, call->gpu_time->start + call->gpu_time->duration);
-    has_operands(call->call.family()) ? add_work(*call) : add_housekeeping(*call);
+    has_operands(call->call.family()) ? add_work(*call, profiles.of(*call))
+                                      : add_housekeeping(*call);
     if (has_incident(*call)) add_incidents(report_, *call, trace.catalog(), occurrence_of(*call));
   }
   facts.elapsed_ns = end - std::min(begin, end);

@@ -24,7 +24,7 @@ class Census {
 
   Occurrence occurrence_of(const trace::RecordedCall& call);
   void add_housekeeping(const trace::RecordedCall& call);
-  void add_work(const trace::RecordedCall& call);
+  void add_work(const trace::RecordedCall& call, const Profile& profile);
   void add_times(Tally& tally, const trace::RecordedCall& call, bool is_first) const;
   void list_routines_and_shapes();
 

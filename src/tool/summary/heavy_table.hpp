@@ -1,8 +1,12 @@
-// Rows by key, in bounded memory: when it is full, the lighter half makes way.
+// Rows by key, in bounded memory. It is exact until it is full. From then on it keeps the heavy
+// keys:
 //
-// A new row starts with the weight of the heaviest that was ever dropped, as in the Space-Saving
-// algorithm. So a key with more than 2 / Capacity of all the weight is sure to be there at the end,
-// however late it first came.
+// - The lighter half makes way. A new row starts with the weight of the heaviest that ever did, as
+// in
+//   the Space-Saving algorithm, so a key that comes late can overtake those that came early.
+// - A new key gets a row with a chance in proportion to its weight. That keeps a flood of light
+// keys
+//   cheap, and costs a frequent key only its first few dozen turns.
 #pragma once
 
 #include <algorithm>
@@ -13,25 +17,26 @@
 
 namespace shim::tool::summary {
 
-/// A key's high bits must be well mixed.
+/// A key's bits must be well mixed.
 template <class Row, std::size_t Capacity>
 class HeavyTable {
  public:
   HeavyTable() { rows_.reserve(Capacity); }
 
-  /// Adds weight to a key's row. `make()` gives a new row, and `drop(row)` is told of each that
-  /// makes way.
-  Row& touch(std::uint64_t key, std::uint64_t weight, auto make, auto drop) {
-    Slot* slot = find(key);
-    if (slot->row == none) [[unlikely]] {
-      if (ranks_.size() == Capacity && free_.empty()) {
+  /// Adds weight to a key's row, and returns it. Null if the key gets none this time. `make()`
+  /// gives a new row, and `drop(row)` is told of each that makes way.
+  Row* touch(std::uint64_t key, std::uint64_t weight, auto make, auto drop) {
+    std::size_t slot = find(key);
+    if (tags_[slot] == 0) {
+      if (rows_.size() == Capacity && !admits(weight)) return nullptr;
+      if (rows_.size() == Capacity && free_.empty()) {
         drop_lighter_half(drop);
         slot = find(key);
       }
-      *slot = {key, place(key, make)};
+      fill(slot, key, place(key, make));
     }
-    ranks_[slot->row].weight += weight;
-    return *rows_[slot->row];
+    ranks_[row_at_[slot]].weight += weight;
+    return &*rows_[row_at_[slot]];
   }
 
   void for_each(auto visit) const {
@@ -41,22 +46,33 @@ class HeavyTable {
   }
 
  private:
-  static constexpr std::uint32_t none = UINT32_MAX;
-  static constexpr int slot_bits = std::bit_width(Capacity);
+  static constexpr int slot_bits = std::bit_width(Capacity) + 1;
   static constexpr std::size_t slot_count = std::size_t{1} << slot_bits;
 
-  struct Slot {
-    std::uint64_t key = 0;
-    std::uint32_t row = none;
-  };
   struct Rank {
     std::uint64_t key, weight;
   };
 
-  Slot* find(std::uint64_t key) {
+  static std::uint8_t tag_of(std::uint64_t key) { return (key >> 32U & 0x7fU) + 1; }
+
+  [[nodiscard]] std::size_t find(std::uint64_t key) const {
     std::size_t at = key >> (64 - slot_bits);
-    while (slots_[at].row != none && slots_[at].key != key) at = (at + 1) % slot_count;
-    return &slots_[at];
+    while (tags_[at] != 0 && (tags_[at] != tag_of(key) || ranks_[row_at_[at]].key != key))
+      at = (at + 1) % slot_count;
+    return at;
+  }
+
+  void fill(std::size_t slot, std::uint64_t key, std::uint32_t row) {
+    tags_[slot] = tag_of(key);
+    row_at_[slot] = row;
+  }
+
+  /// One in 32 of those of the usual weight. The dice are the same in every run.
+  bool admits(std::uint64_t weight) {
+    usual_weight_ += (static_cast<double>(weight) - usual_weight_) / 1024;
+    dice_ = dice_ * 6364136223846793005U + 1442695040888963407U;
+    return static_cast<double>(weight) >
+           32 * usual_weight_ * static_cast<double>(dice_ >> 40U) * 0x1p-24;
   }
 
   std::uint32_t place(std::uint64_t key, auto& make) {
@@ -79,7 +95,7 @@ class HeavyTable {
     std::nth_element(weights.begin(), middle, weights.end());
     floor_ = *middle;
     auto ties_to_drop = std::count(weights.begin(), middle, floor_);
-    std::ranges::fill(slots_, Slot{});
+    std::ranges::fill(tags_, 0);
     for (std::uint32_t row = 0; row < Capacity; ++row) {
       const auto [key, weight] = ranks_[row];
       if (weight < floor_ || (weight == floor_ && ties_to_drop-- > 0)) {
@@ -87,16 +103,20 @@ class HeavyTable {
         rows_[row].reset();
         free_.push_back(row);
       } else {
-        *find(key) = {key, row};
+        fill(find(key), key, row);
       }
     }
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(slot_count);
+  // These are apart, so that looking for an absent key, and ranking, read little memory.
+  std::vector<std::uint8_t> tags_ = std::vector<std::uint8_t>(slot_count);  // 0 in a free slot
+  std::vector<std::uint32_t> row_at_ = std::vector<std::uint32_t>(slot_count);
+  std::vector<Rank> ranks_;
   std::vector<std::optional<Row>> rows_;
-  std::vector<Rank> ranks_;  // apart from the rows, so that ranking reads little memory
+
   std::vector<std::uint32_t> free_;
-  std::uint64_t floor_ = 0;
+  std::uint64_t floor_ = 0, dice_ = 0;
+  double usual_weight_ = 0;  // of the latest keys that had no row
 };
 
 }  // namespace shim::tool::summary

@@ -6,7 +6,7 @@
 namespace shim::tool::summary {
 namespace {
 
-double elements_in(const Footprint& footprint) {
+inline double elements_in(const Footprint& footprint) {
   const double batches = footprint.indirect || footprint.stride != 0 ? footprint.batches : 1;
   if (footprint.storage == Storage::vector && footprint.ld == 0) return batches;
   if (footprint.below == Footprint::all && footprint.above == Footprint::all)

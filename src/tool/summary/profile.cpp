@@ -1,0 +1,76 @@
+#include "tool/summary/profile.hpp"
+
+#include <bit>
+
+#include "tool/shape_key.hpp"
+
+namespace shim::tool::summary {
+namespace {
+
+/// Below both, a GPU takes about as long to launch a call as to run it.
+constexpr double small_operations = 1e7, small_bytes = 1e6;
+
+std::uint64_t fingerprint_of(const trace::RecordedCall& recorded) {
+  const Call& call = recorded.call;
+  const std::span<const Word> values = recorded.inputs.words();
+  std::uint64_t hash =
+      checksum({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  const auto add = [&](Word word) { hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15U; };
+  add(static_cast<Word>(call.routine->index() * 2) + (call[Role::pivots] == 0 ? 1 : 0));
+  add(recorded.circumstances.math_mode);
+  for_each_position(call.shape->numbers, [&](std::size_t at) { add(call.args[at]); });
+  return hash;
+}
+
+bool has_batched_form(Family family) {
+  static const auto families = [] {
+    std::array<bool, 256> found{};
+    for (const Routine& each : routines())
+      found[static_cast<std::size_t>(each.shape->family)] |= each.shape->has(Role::batch);
+    return found;
+  }();
+  return families[static_cast<std::size_t>(family)];
+}
+
+bool could_join_batch(const Call& call) {
+  if (call.lt != nullptr) return call.lt->layout(Role::d).batches == 1;
+  return has_batched_form(call.family()) && !call.has(Role::batch) && call.shape->api != Api::xt;
+}
+
+void add_extents(Profile& profile, const Call& call, const Contract& contract) {
+  std::size_t inputs = 0;
+  for (const Footprint& operand : contract.footprints()) {
+    if (operand.empty() || operand.role == Role::bias) continue;
+    const std::uint64_t elements =
+        static_cast<std::uint64_t>(operand.cols - 1) * operand.ld + operand.rows;
+    (writes(operand.access) ? profile.output : profile.inputs.at(inputs++)) = {
+        elements * element_size(call, operand),
+        static_cast<std::uint8_t>(call.shape->position(operand.role))};
+  }
+}
+
+}  // namespace
+
+const Profile& Profiles::of(const trace::RecordedCall& recorded) {
+  const std::uint64_t fingerprint = fingerprint_of(recorded);
+  Profile& profile = slots_[fingerprint >> (64 - slot_bits)];
+  if (profile.fingerprint == fingerprint) return profile;
+
+  const Contract contract(recorded.call);
+  const Work work = work_of(recorded, contract);
+  const bool is_large = work.operations >= small_operations;
+  profile.fingerprint = fingerprint;
+  profile.shape = shape_key(recorded);
+  profile.work = work;
+  profile.alignment = is_large ? Alignment(recorded, contract, allows_tf32_) : Alignment();
+  profile.suits_batch = !is_large && work.operations > 0 && work.bytes < small_bytes &&
+                        could_join_batch(recorded.call);
+  if (profile.suits_batch) {
+    profile.output = {};
+    profile.inputs = {};
+    add_extents(profile, recorded.call, contract);
+  }
+  return profile;
+}
+
+}  // namespace shim::tool::summary
