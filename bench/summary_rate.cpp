@@ -66,7 +66,7 @@ const std::array<Workload, 5> workloads{{
 }};
 
 void record(const std::string& path, const Workload& workload, Word calls) {
-  trace::File file(path, 1, 0);
+  trace::File file(path, {}, 0);
   trace::CatalogWriter catalog(file);
   trace::Lane lane(file, trace::BlockKind::calls, 1);
   for (Word i = 0; i < calls; ++i) {
