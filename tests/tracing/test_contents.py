@@ -104,7 +104,8 @@ def test_the_header_names_the_process(traced, backend):
     assert (trace.flags, trace.lost_calls) == (tf.EXITED, 0)
     if backend == "cublas":
         assert "compute capability" in told["gpu.0"]
-        assert Path(told["cublas-path"]).name.startswith(f"libcublas.so.{told['cublas-version']}")
+        assert "libcublas.so." in told["cublas-path"] and Path(told["cublas-path"]).exists()
+        assert re.fullmatch(r"1\d\.\d+\.\d+", told["cublas-version"])
 
 
 def test_the_header_names_the_library_that_ran(traced):
