@@ -117,6 +117,7 @@ class CallWriter {
         layout(call_.name_of(operand), lt.layout(operand));
       if (recorded_.inputs.has(HostValues::lt_algorithm))
         json_.field("algo", hexadecimal(recorded_.inputs.at(HostValues::lt_algorithm)));
+      if (!recorded_.lt_attributes.empty()) further_attributes();
     });
   }
 
@@ -222,6 +223,16 @@ class CallWriter {
       }
     };
     count == 1 && param.passing != Passing::array ? write_all() : json_.array(write_all);
+  }
+
+  void further_attributes() {
+    json_.key("attributes").object([&] {
+      for (const trace::LtAttribute& attribute : recorded_.lt_attributes) {
+        std::string name;
+        append_choice(name, Enumeration::lt_matmul_attribute, attribute.id, &names_);
+        json_.field(name, attribute.value);
+      }
+    });
   }
 
   void bias(const LtMatmul& lt) {

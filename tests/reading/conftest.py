@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import pytest
+from harness.compilers import client_for
+from harness.product import Product
+from reading.scenes import Scene, Verbs
+
+
+@pytest.fixture
+def verbs(shim) -> Verbs:
+    return Verbs(shim)
+
+
+@pytest.fixture
+def scene(shim) -> Scene:
+    return Scene(shim)
+
+
+@pytest.fixture(scope="session")
+def solver_trace(request, tmp_path_factory) -> Path:
+    """Of solver.c on the CPU back end, with the log of the same run beside it."""
+    build = request.config.getoption("--build-dir").resolve()
+    shim = Product(build, tmp_path_factory.mktemp("solver"))
+    path = shim.scratch / "solver.trace"
+    options = ["--trace", path, "--log-file", path.with_suffix(".log"), "--capture=hash"]
+    program = client_for("host", shim.program("solver"))
+    assert shim.run(program, backend="host", options=options).status == 0
+    return path
