@@ -21,7 +21,7 @@ void declare(CLI::App& app, const Verb& verb) {
                               ->description(parameter.help)
                               ->type_name(parameter.placeholder);
     option->required(parameter.count != Parameter::Count::optional);
-    if (parameter.count == Parameter::Count::many) option->expected(1, -1);
+    if (parameter.count == Parameter::Count::many) option->expected(1, -1)->allow_extra_args();
     if (parameter.name.starts_with('-')) option->take_last();
   }
   if (verb.takes_program)

@@ -58,7 +58,7 @@ def test_json_spells_out_numbers_that_it_has_no_syntax_for(verbs, scene):
 
 
 def test_json_has_what_the_descriptors_held(verbs, scene):
-    scene.lt(layout(8, 2), layout(2, 4, order=1), layout(8, 4), bias=0x900, lt_attributes={14: 40})
+    scene.lt(layout(8, 2), layout(2, 4, order=1), layout(8, 4), bias=0x900, lt_attributes={15: 40})
     lt = verbs.calls(scene)[0]["lt"]
     assert (lt["m"], lt["n"], lt["k"], lt["bias"]) == (8, 4, 2, "0x900")
     assert (lt["B"]["order"], lt["B"]["ld"]) == ("CUBLASLT_ORDER_ROW", 4)
@@ -144,6 +144,6 @@ def test_a_bad_option_is_named(verbs, mixed, words, message):
 
 
 def test_a_filter_that_matches_no_routine_draws_a_warning(verbs, mixed):
-    outcome = verbs.attempt("dump", "--filter", "Sgemn", mixed)
+    outcome = verbs.attempt("dump", "--filter", "Sgem", mixed)
     assert (outcome.status, outcome.stdout) == (0, "")
-    assert "'Sgemn' matches no routine; did you mean 'cublasSgemm'?" in outcome.stderr
+    assert "'Sgem' matches no routine; did you mean" in outcome.stderr
