@@ -117,7 +117,9 @@ class Process {
       const auto [start, duration] =
           call.gpu_time.value_or(trace::GpuTime{call.start, on_cpu_ ? *call.duration : 0});
       // Two threads' calls in one stream can seem to overlap, and a track cannot show that.
-      const std::int64_t begin = is_timed ? std::max(start, stream.busy_until) : start;
+      // An arrow is drawn only to a slice that starts later.
+      const std::int64_t earliest = std::max(stream.busy_until, call.gpu_time ? call.start + 1 : 0);
+      const std::int64_t begin = is_timed ? std::max(start, earliest) : start;
       write_time(json, "ts", begin + shift_);
       if (is_timed) {
         stream.busy_until = std::max(start + duration, begin);

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-from harness.compilers import client_for
 from harness.product import Product
 from reading.scenes import Scene, Verbs
 
@@ -23,6 +22,5 @@ def solver_trace(request, tmp_path_factory) -> Path:
     shim = Product(build, tmp_path_factory.mktemp("solver"))
     path = shim.scratch / "solver.trace"
     options = ["--trace", path, "--log-file", path.with_suffix(".log"), "--capture=hash"]
-    program = client_for("host", shim.program("solver"))
-    assert shim.run(program, backend="host", options=options).status == 0
+    assert shim.run(shim.program("solver"), backend="host", options=options).status == 0
     return path

@@ -40,7 +40,9 @@ def test_each_thread_and_each_stream_has_a_track(verbs, scene):
 def test_an_arrow_joins_each_launch_to_its_work(verbs, scene):
     for _ in range(2):
         scene.gemm(2, 3, 4, gpu=100)
+    scene.calls[0].gpu_time = (scene.calls[0].start, 100)  # as on an idle GPU
     events = verbs.events(scene)
+    assert tracks(events)[1, "GPU 0, default stream"][0] == ("X", 0.001, 0.099)
     launches, runs = (
         {each["bind_id"]: (each["name"], each["args"]["seq"]) for each in events if each.get(end)}
         for end in ("flow_out", "flow_in")
