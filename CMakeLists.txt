@@ -6,6 +6,7 @@ option(CUBLAS_SHIM_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS
 option(CUBLAS_SHIM_INSTALL "Add the rules that install and package it" ${PROJECT_IS_TOP_LEVEL})
 option(CUBLAS_SHIM_WERROR "Treat warnings as errors" OFF)
 option(CUBLAS_SHIM_USE_TOOLKIT "Test against the CUDA Toolkit where it is installed" ON)
+set(CUBLAS_SHIM_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -13,6 +14,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/ClientProgram.cmake)
 

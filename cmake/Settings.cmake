@@ -32,8 +32,10 @@ endfunction()
 # For a library that lives in other people's processes: it needs only libc, exports only what its
 # version script lists, and stays loaded.
 function(shim_make_guest target version_script)
-  target_link_options(${target} PRIVATE
-    -static-libstdc++ -static-libgcc "LINKER:--version-script=${version_script}"
+  if(NOT CUBLAS_SHIM_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${version_script}"
     LINKER:-Bsymbolic LINKER:--gc-sections LINKER:--as-needed LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${SHIM_LIB_DIR}" LINK_DEPENDS "${version_script}")

@@ -1,6 +1,6 @@
 add_compile_definitions(CUBLAS_SHIM_VERSION="${PROJECT_VERSION}")
 
-shim_add_component(base shim_backtrace ${CMAKE_DL_LIBS})
+shim_add_component(base shim_sanitizers shim_backtrace ${CMAKE_DL_LIBS})
 shim_add_component(api shim_base)
 shim_add_component(device shim_base)
 shim_add_component(data shim_api)

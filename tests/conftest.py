@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from harness import sanitizers
 from harness.product import SOURCE_DIR, Product, has_gpu
 from harness.worker import Worker
 
@@ -9,9 +10,22 @@ def pytest_addoption(parser):
     parser.addoption("--build-dir", type=Path, default=SOURCE_DIR / "build")
 
 
+def pytest_configure(config):
+    sanitizers.follow_build(config.getoption("--build-dir").resolve())
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not has_gpu():
         pytest.skip("no GPU")
+    if sanitizers.RUNTIMES and (marker := item.get_closest_marker("unsanitized")):
+        pytest.skip(f"not under a sanitizer: {marker.args[0]}")
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report():
+    """Even from a process whose end the test does not look at."""
+    yield
+    assert sanitizers.take_reports() == ""
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ struct Invoker<Result(Params...)> {
   }
 };
 
-constexpr std::array<void (*)(void*, Call&), routine_count> invokers{
+constexpr std::array<Invoke, routine_count> invokers{
 #define ROUTINE(symbol, shape, precision) &Invoker<Signature<RoutineId::symbol>>::invoke,
 #include "api/routines.inc"
 #undef ROUTINE
@@ -31,6 +31,6 @@ constexpr std::array<void (*)(void*, Call&), routine_count> invokers{
 
 }  // namespace
 
-void invoke(void* function, Call& call) { invokers[call.routine->index()](function, call); }
+Invoke invoker_of(const Routine& routine) { return invokers[routine.index()]; }
 
 }  // namespace shim

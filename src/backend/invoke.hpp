@@ -6,6 +6,10 @@
 namespace shim {
 
 /// Calls a function that has the signature of the call's routine, and stores what it returns.
-void invoke(void* function, Call& call);
+using Invoke = void (*)(void* function, Call& call);
+
+Invoke invoker_of(const Routine& routine);
+
+inline void invoke(void* function, Call& call) { invoker_of (*call.routine)(function, call); }
 
 }  // namespace shim

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/cold_lock.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 
@@ -60,9 +61,12 @@ AddressRange own_code() {
           reinterpret_cast<std::uintptr_t>(__etext)};
 }
 
+// The loader's list has a lock that a forked child inherits as it is. Under the ColdLock, no fork
+// can happen while the shim holds it.
 std::vector<Module> loaded_modules() {
+  const ColdLock lock;
   std::vector<Module> modules;
-  dl_iterate_phdr(
+  const int failed = dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t /*size*/, void* list) {
         try {
           static_cast<std::vector<Module>*>(list)->push_back(describe(*info));
@@ -72,6 +76,7 @@ std::vector<Module> loaded_modules() {
         }
       },
       &modules);
+  if (failed != 0) throw std::bad_alloc();
   return modules;
 }
 
@@ -82,6 +87,7 @@ const Module* module_holding(const std::vector<Module>& modules, const void* add
 }
 
 std::uint64_t modules_ever_loaded() {
+  const ColdLock lock;
   std::uint64_t count = 0;
   dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t /*size*/, void* into) {

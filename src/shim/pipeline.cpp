@@ -3,8 +3,11 @@
 #include <cstdlib>
 
 #include "api/lt_matmul.hpp"
+#include "backend/invoke.hpp"
 #include "base/thread.hpp"
+#include "device/stand_in.hpp"
 #include "shim/entry.hpp"
+#include "shim/lookup.hpp"
 #include "shim/pointer_mode_switch.hpp"
 #include "shim/process.hpp"
 #include "shim/recording.hpp"
@@ -125,6 +128,14 @@ void notice_new_copies(Router& router) {
   if (router.has_several_copies()) close_shortcuts();
 }
 
+/// With no memory to look for the right library, the loader's own choice is the best there is.
+[[gnu::cold]] void forward_blindly(Call& call) {
+  const bool is_overridden = std::getenv("CUBLAS_SHIM_LIBRARY") != nullptr || stand_in() != nullptr;
+  void* function = is_overridden ? nullptr : look_up_past_shim(nullptr, call.routine->name.c_str());
+  if (function == nullptr) return MissingLibrary().refuse(call, Status::alloc_failed);
+  invoke(function, call);
+}
+
 [[gnu::noinline]] void go_the_whole_way(Call& call, const void* caller) {
   int program_errno = errno;
   Process* process = nullptr;
@@ -135,7 +146,7 @@ void notice_new_copies(Router& router) {
     backend = &process->router.backend_for(call, caller);
   });
   if (backend == nullptr) [[unlikely]]
-    return MissingLibrary().refuse(call, Status::alloc_failed);
+    return forward_blindly(call);
 
   const bool ignored = process->ignored[call.routine->index()];
   if (ignored || is_nested(*process, call, caller)) {

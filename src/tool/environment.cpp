@@ -87,6 +87,9 @@ void preload(const fs::path& library) {
 
 void attach_shim(const Options& options) {
   preload(shim_library());
+  // For a program whose own defaults replace those of shim/sanitizer_hook.cpp.
+  if (variable("ASAN_OPTIONS").find("verify_asan_link_order") == std::string::npos)
+    set_list("ASAN_OPTIONS", variable("ASAN_OPTIONS"), "verify_asan_link_order=0");
   if (options.backend == BackendChoice::host) attach_stand_in(library_folder());
   if (options.backend == BackendChoice::cublas && !options.library.empty())
     preload_lt_beside(options.library);

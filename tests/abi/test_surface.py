@@ -42,9 +42,9 @@ def exports(library) -> set[str]:
     return {name.split("@")[0] for _, kind, name in rows if kind != "A"}
 
 
-def test_exports_are_the_routines_and_the_hook(shim, routines):
+def test_exports_are_the_routines_and_the_hooks(shim, routines):
     foreign = {name for name in exports(shim.library) if not name.startswith("cublasShim")}
-    assert foreign == {*routines, "dlsym"}
+    assert foreign == {*routines, "dlsym", "__asan_default_options"}
     assert sum(not name.startswith("cublasLt") for name in routines) == 756
 
 
@@ -52,11 +52,12 @@ def test_exports_have_no_version(shim):
     assert "@" not in execute(["nm", "-D", "--defined-only", shim.library]).stdout
 
 
+@pytest.mark.unsanitized("it needs the sanitizer too")
 def test_it_needs_only_the_c_library(shim):
     dynamic = execute(["readelf", "-d", shim.library]).stdout
     needed = set(re.findall(r"NEEDED.*\[(?:lib)?([a-z+_]+)", dynamic))
     assert "c" in needed
-    assert needed - {"asan", "ubsan", "tsan"} <= {"c", "m", "dl", "pthread", "rt", "ld"}
+    assert needed <= {"c", "m", "dl", "pthread", "rt", "ld"}
 
 
 def test_every_public_symbol_is_exported(nvidia, routines, declarations):

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.sanitizers import with_sanitizer
+
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 
 
@@ -28,7 +30,8 @@ def has_gpu() -> bool:
 def clean_environment(**extra) -> dict[str, str]:
     """This process's environment, without any option of the shim's."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith("CUBLAS_SHIM_")}
-    return kept | {"PYTHONPATH": str(SOURCE_DIR / "tests")} | {k: str(v) for k, v in extra.items()}
+    given = {"PYTHONPATH": SOURCE_DIR / "tests"} | extra
+    return with_sanitizer(kept | {k: str(v) for k, v in given.items()})
 
 
 @dataclass

@@ -12,7 +12,7 @@ enum { success = 0, not_initialized = 1, invalid_value = 7 };
 size_t cublasLtGetVersion(void);
 size_t cublasLtGetCudartVersion(void);
 
-static int context;
+static _Alignas(8) char context[512];
 static int legacy_error;
 
 static void* ask_lt(void* version) {
@@ -46,6 +46,15 @@ int cublasSetPointerMode_v2(void* handle, int mode) {
   if (handle != &context) return not_initialized;
   return mode == 0 || mode == 1 ? success : invalid_value;
 }
+
+/* These tell the shim that a handle which it did not see made is a good one. */
+static int get_mode(void* handle, int* mode) {
+  *mode = 0;
+  return handle == &context ? success : not_initialized;
+}
+int cublasGetPointerMode_v2(void* handle, int* mode) { return get_mode(handle, mode); }
+int cublasGetAtomicsMode(void* handle, int* mode) { return get_mode(handle, mode); }
+int cublasGetMathMode(void* handle, int* mode) { return get_mode(handle, mode); }
 
 int cublasSscal_v2(void* handle, int n, const float* alpha, float* x, int incx) {
   if (handle != &context) return not_initialized;
