@@ -1,6 +1,7 @@
 #include "shim/capture.hpp"
 
 #include "base/cold_lock.hpp"
+#include "base/floating_point.hpp"
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
 
@@ -48,8 +49,8 @@ std::uint64_t Capture::store_once(std::string_view bytes, const Digest& digest) 
   }
   const std::uint64_t offset = file_.store(bytes);
   const ColdLock lock;
-  *std::ranges::min_element(places, {}, &Stored::offset) = {digest,
-                                                            offset};  // empty, or the oldest
+  Stored& empty_or_oldest = *std::ranges::min_element(places, {}, &Stored::offset);
+  if (offset != 0) empty_or_oldest = {digest, offset};
   return offset;
 }
 
@@ -60,7 +61,10 @@ bool Capture::note(const Inspection& inspection, const Parcel& parcel, bool is_a
     stop_at_limit();
     return false;
   }
-  if (shot.buffer.size() < size) shot.buffer = std::vector<char>(size);
+  if (shot.buffer.size() < size) {
+    shot.buffer = std::vector<char>();  // so that the two never exist at once
+    shot.buffer.resize(size);
+  }
   if (!fetch(inspection, parcel, shot.buffer.data())) return false;
   const std::string_view bytes(shot.buffer.data(), size);
   trace::Contents& contents = shot.notes.emplace_back();
@@ -73,7 +77,10 @@ bool Capture::note(const Inspection& inspection, const Parcel& parcel, bool is_a
     return trace::Blob{data.size(), digest, keeps_data ? store_once(data, digest) : 0};
   };
   contents.elements = keep(bytes);
-  if (!keeps_data) contents.statistics = statistics_of(parcel.type, bytes);
+  if (contents.elements.offset == 0) {
+    const DefaultFloatingPoint quiet;
+    contents.statistics = statistics_of(parcel.type, bytes);
+  }
   if (keeps_data && !parcel.pointers.empty()) {
     contents.pointers = keep({reinterpret_cast<const char*>(parcel.pointers.data()),
                               parcel.pointers.size() * sizeof(Word)});
@@ -82,20 +89,22 @@ bool Capture::note(const Inspection& inspection, const Parcel& parcel, bool is_a
 }
 
 bool Capture::before(const Inspection& inspection, Shot& shot) {
+  // First, so that a lack of memory cannot leave the last call's behind.
+  shot.parcels.clear();
+  shot.notes.clear();
   LiveParcels found = live_parcels(inspection);
   shot.parcels = std::move(found.sound);
-  shot.notes.clear();
   bool has_all = found.are_all;
   for (const Parcel& parcel : shot.parcels) {
     if (parcel.is_read() && !note(inspection, parcel, false, shot)) has_all = false;
   }
-  return has_all && !stopped_;
+  return has_all && !stopped_ && !file_.has_failed();
 }
 
 void Capture::after(const Inspection& inspection, Shot& shot) {
   if (inspection.call.status != Status::success) return;
   for (const Parcel& parcel : shot.parcels) {
-    if (parcel.is_written()) note(inspection, parcel, true, shot);
+    if (parcel.is_written()) guarded([&] { note(inspection, parcel, true, shot); });
   }
 }
 

@@ -1,0 +1,53 @@
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+from harness.compilers import client_for
+from harness.routines import load_routines
+from harness.trace_format import Trace
+from harness.trace_writer import write_trace
+
+STATUSES = {"equal": 0, "within_tolerance": 0, "different": 1, "damaged": 2}
+
+
+@pytest.fixture
+def record(shim):
+    """Runs planted.c, and gives the path of its trace."""
+    numbers = itertools.count()
+
+    def recorded(change="none", *options, threads="0", capture="data", backend="host") -> Path:
+        path = shim.scratch / f"{next(numbers)}.trace"
+        outcome = shim.run(
+            *(client_for(backend, shim.program("planted")), threads, change),
+            options=["--trace", path, f"--capture={capture}", *options],
+            backend=backend,
+            env={"OPENBLAS_NUM_THREADS": 1},
+        )
+        assert (outcome.status == 0) == (change != "crash"), outcome.stderr
+        return path
+
+    return recorded
+
+
+@pytest.fixture
+def diff(shim):
+    """Compares two files or Traces. Gives the JSON, with the plain report as "text"."""
+
+    def compared(a, b, *options) -> dict:
+        paths = [
+            write_trace(shim.scratch / f"{name}.trace", each) if isinstance(each, Trace) else each
+            for name, each in zip("ab", (a, b), strict=True)
+        ]
+        as_json, as_text = (shim.verb("diff", *paths, *options, *form) for form in (["--json"], []))
+        report = json.loads(as_json.stdout)
+        assert as_json.status == as_text.status == STATUSES[report["verdict"]]
+        assert (as_text.stderr != "") == (report["verdict"] == "damaged"), as_text.stderr
+        return report | {"text": as_text.stdout}
+
+    return compared
+
+
+@pytest.fixture
+def routines(shim):
+    return load_routines(shim.build)
