@@ -17,7 +17,8 @@ void warn_of_idle_globs(const std::string& filter) {
 }
 
 void warn_of_idle_options(const Options& options) {
-  const bool chooses_calls = options.capture_calls.first > 1 || options.capture_calls.last != UINT64_MAX;
+  const bool chooses_calls =
+      options.capture_calls.first > 1 || options.capture_calls.last != UINT64_MAX;
   if (options.capture == CaptureChoice::off && (chooses_calls || !options.capture_filter.empty()))
     say(format("--capture-{} does nothing without --capture", chooses_calls ? "calls" : "filter"));
   if (options.trace.empty()) {

@@ -29,6 +29,8 @@ def elements_in(case, param, argument) -> bytes:
 
 def faults(case, given, reply, call):
     found = held(call)
+    if any(map(case.is_host_info, case.routine.params)):
+        assert found.pop(("info", "after")) == reply["info"].tobytes()
     for param in case.operands:
         if given[param.name] is None or len(case.offsets(param)) == 0:
             continue

@@ -11,6 +11,25 @@ from harness.trace_writer import write_trace
 STATUSES = {"equal": 0, "within_tolerance": 0, "different": 1, "damaged": 2}
 
 
+class Report(dict):
+    """The JSON. The key "text" gives the plain report."""
+
+    def __init__(self, run):
+        outcome = run("--json")
+        super().__init__(json.loads(outcome.stdout))
+        self.run = run
+        self.check(outcome)
+
+    def check(self, outcome):
+        assert outcome.status == STATUSES[self["verdict"]]
+        assert (outcome.stderr != "") == (self["verdict"] == "damaged"), outcome.stderr
+        return outcome.stdout
+
+    def __missing__(self, key):
+        assert key == "text"
+        return self.setdefault(key, self.check(self.run()))
+
+
 @pytest.fixture
 def record(shim):
     """Runs planted.c, and gives the path of its trace."""
@@ -32,18 +51,14 @@ def record(shim):
 
 @pytest.fixture
 def diff(shim):
-    """Compares two files or Traces. Gives the JSON, with the plain report as "text"."""
+    """Compares two files or Traces. The next comparison overwrites the files of Traces."""
 
     def compared(a, b, *options) -> dict:
         paths = [
             write_trace(shim.scratch / f"{name}.trace", each) if isinstance(each, Trace) else each
             for name, each in zip("ab", (a, b), strict=True)
         ]
-        as_json, as_text = (shim.verb("diff", *paths, *options, *form) for form in (["--json"], []))
-        report = json.loads(as_json.stdout)
-        assert as_json.status == as_text.status == STATUSES[report["verdict"]]
-        assert (as_text.stderr != "") == (report["verdict"] == "damaged"), as_text.stderr
-        return report | {"text": as_text.stdout}
+        return Report(lambda *form: shim.verb("diff", *paths, *options, *form))
 
     return compared
 

@@ -1,6 +1,6 @@
 /* planted THREADS CHANGE: deterministic jobs, with one change planted in the last of them.
-   THREADS lists the jobs of each thread: "0", "0,1,2" or "02,1". With a "+" in front the threads run
-   at once, and otherwise in turn. The program marks the first call that the change touches. */
+   THREADS lists the jobs of each thread: "0", "0,1,2" or "02,1". With a "+" in front the threads
+   run at once, and otherwise in turn. The program marks the first call that the change touches. */
 #include <cublas.h>
 #include <cublas_shim.h>
 #include <math.h>
@@ -59,10 +59,10 @@ static void multiply(const struct Job* job) {
   if (plants(job, "nan")) add_to(job->B + 2 + 4 * LD, NAN);
   if (plants(job, "padding")) add_to(job->B + N, 1);
   const int is_short = plants(job, "status");
-  const int status = cublasSgemm(job->handle, plants(job, "flag") ? CUBLAS_OP_T : CUBLAS_OP_N,
-                                 CUBLAS_OP_N, N, N, plants(job, "size") ? N - 1 : N,
-                                 plants(job, "alpha") ? &quarter : &half, job->A, LD, job->B, LD,
-                                 &half, is_short ? matrix(0, N) : job->C, LD);
+  const int status =
+      cublasSgemm(job->handle, plants(job, "flag") ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, N, N,
+                  plants(job, "size") ? N - 1 : N, plants(job, "alpha") ? &quarter : &half, job->A,
+                  LD, job->B, LD, &half, is_short ? matrix(0, N) : job->C, LD);
   MUST((status != 0) != is_short);
 }
 
@@ -74,7 +74,8 @@ static void step(const struct Job* job) {
   if (plants(job, "repeated")) MUST(cublasSaxpy(job->handle, N, &quarter, job->C, 1, job->x, 1));
   MUST(cublasSaxpy(job->handle, N, &half, job->C + 4 * LD, 1, job->x, 1));
   if (!plants(job, "missing"))
-    MUST(cublasSdot(job->handle, N, job->x, 1, job->x, 1, plants(job, "crash") ? (float*)&half : &dot));
+    MUST(cublasSdot(job->handle, N, job->x, 1, job->x, 1,
+                    plants(job, "crash") ? (float*)&half : &dot));
   if (plants(job, "transfer")) add_to(job->x + 3, 2);
   MUST(cublasGetVector(N, sizeof *copy, job->x, 1, copy, 1));
 }

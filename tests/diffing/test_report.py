@@ -250,4 +250,4 @@ def test_every_json_key_is_in_the_manual(record, routines, diff):
         diff(timed(routines, {1: (1, 1)}), timed(routines, {1: (1, 9)})),
     ]
     manual = set(re.findall(r"`(\w+)`", (SOURCE_DIR / "docs/diff.md").read_text()))
-    assert keys_in(reports) - manual - {"text"} == set()
+    assert keys_in(reports) - manual == set()

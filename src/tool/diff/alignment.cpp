@@ -65,10 +65,11 @@ struct Thread {
     calls.push_back(index);
   }
 
-  /// With no data, the first inputs tell no thread from another.
+  /// Where there is no data, it tells no thread from another.
   void finish(bool both_have_data) {
-    if (!both_have_data) signs[all_data] = signs[first_inputs] = signs[all_records];
-    signs[all_records_and_first_inputs] = mixed(signs[all_records], signs[first_inputs]);
+    if (!both_have_data) signs[all_data] = signs[all_records];
+    if (!both_have_data || signs[first_inputs] == 0) signs[first_inputs] = signs[all_records];
+    signs[all_records_and_first_inputs] = mixed(0, signs[all_records]) + signs[first_inputs];
   }
 };
 
@@ -116,7 +117,8 @@ std::uint64_t misfit_of(const Pairing& pairing) {
 }
 
 /// A pool of threads deals its tasks out anew in each run. So calls that found no equal on their
-/// own thread look for one on the others. Unless one does, a changed order stays a difference.
+/// own thread look for one on the others. If all that do stay among mates, it was only their order
+/// that changed, and that remains a difference.
 void join_across_threads(Pairing& pairing, const Mates& mates, bool both_have_data) {
   List a = all_up_to(pairing.a.size());
   List b = all_up_to(pairing.b.size());
@@ -124,13 +126,13 @@ void join_across_threads(Pairing& pairing, const Mates& mates, bool both_have_da
   std::erase_if(b, [&](Index at) { return pairing.has_same_partner(pairing.partner_of_b[at]); });
 
   std::vector<std::pair<Index, Index>> found;
-  std::uint64_t moved = 0;
+  bool any_moved = false;
   const auto look = [&](auto key) {
     join_by_key(
         a, b, [&](bool is_b, Index at) { return key((is_b ? pairing.b : pairing.a)[at]); },
         [&](Index in_a, Index in_b) {
           const auto mate = mates.find(pairing.a[in_a].thread);
-          if (mate == mates.end() || mate->second != pairing.b[in_b].thread) ++moved;
+          if (mate == mates.end() || mate->second != pairing.b[in_b].thread) any_moved = true;
           found.emplace_back(in_a, in_b);
         });
   };
@@ -138,11 +140,12 @@ void join_across_threads(Pairing& pairing, const Mates& mates, bool both_have_da
   if (both_have_data) {
     // Calls with no captured inputs have nothing in common, so each gets a key of its own.
     look([](const Sketch& call) {
-      return call.inputs == 0 ? to_word(&call) : mixed(call.arguments, call.inputs);
+      return call.inputs == 0 ? reinterpret_cast<std::uint64_t>(&call)
+                              : std::uint64_t{call.arguments} << 32U | call.inputs;
     });
   }
-  if (moved == 0) return;
-  pairing.moved = moved;
+  if (!any_moved) return;
+  pairing.moved = found.size();
   for (const auto& [in_a, in_b] : found) pairing.join(in_a, in_b);
   std::erase_if(a, [&](Index at) { return pairing.partner_of_a[at] != no_call; });
   std::erase_if(b, [&](Index at) { return pairing.partner_of_b[at] != no_call; });
@@ -169,6 +172,7 @@ Pairing line_up(const Outline& a, const Outline& b) {
     Pairing in_time(a.calls, b.calls);
     in_time.join_in_order(all_up_to(a.calls.size()), all_up_to(b.calls.size()));
     if (misfit_of(in_time) < misfit_of(pairing)) pairing = std::move(in_time);
+    mates.clear();
   }
   join_across_threads(pairing, mates, both_have_data);
   return pairing;
