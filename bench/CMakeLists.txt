@@ -1,6 +1,9 @@
 add_executable(host_dgemm host_dgemm.cpp)
 target_link_libraries(host_dgemm PRIVATE cublas_shim cublas_shim_cudart ${CMAKE_DL_LIBS})
 
+add_executable(verify_sgemm verify_sgemm.cpp)
+target_link_libraries(verify_sgemm PRIVATE cublas_shim ${CMAKE_DL_LIBS})
+
 add_executable(summary_rate summary_rate.cpp)
 target_link_libraries(summary_rate PRIVATE shim_trace)
 target_compile_definitions(summary_rate PRIVATE SHIM_COMMAND="$<TARGET_FILE:cublas-shim>")

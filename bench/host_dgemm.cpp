@@ -4,9 +4,10 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <vector>
+
+#include "against_openblas.hpp"
 
 namespace {
 
@@ -14,29 +15,12 @@ constexpr int order = 1024;
 constexpr std::size_t elements = std::size_t{order} * order;
 constexpr int rounds = 101;
 
-using Dgemm = void(const char*, const char*, const int*, const int*, const int*, const double*,
-                   const double*, const int*, const double*, const int*, const double*, double*,
-                   const int*);
-
-void require(bool condition, const char* what) {
-  if (condition) return;
-  std::fprintf(stderr, "host_dgemm: cannot %s\n", what);
-  std::exit(1);
-}
-
 double* matrix() {
   void* memory = nullptr;
   require(cudaMallocManaged(&memory, elements * sizeof(double), cudaMemAttachGlobal) == cudaSuccess,
           "allocate");
   std::fill_n(static_cast<double*>(memory), elements, 0.5);
   return static_cast<double*>(memory);
-}
-
-template <class Work>
-double seconds_for(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 double quartile(std::vector<double> values, std::size_t quarters) {

@@ -76,6 +76,8 @@ constexpr std::array table{
            store<&Options::pointer_mode>},
     Option{"check", choice, "off|args|memory|deep", "How much to check; the default is memory",
            store<&Options::check>},
+    Option{"verify", flag, "", "Check each call's results against a computation on the CPU",
+           store<&Options::verify>},
     Option{"on-error", choice, "auto|refuse|forward|abort",
            "What an error finding leads to; auto refuses only what would crash",
            store<&Options::on_error>},

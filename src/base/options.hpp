@@ -22,6 +22,7 @@ struct Options {
   std::string library;
   PointerModeChoice pointer_mode = PointerModeChoice::program;
   CheckLevel check = CheckLevel::memory;
+  bool verify = false;
   OnError on_error = OnError::automatic;
   std::string findings;
   std::uint8_t error_exitcode = 0;

@@ -143,6 +143,12 @@ void Checker::check_outcome(Inspection& inspection) {
   if (inspection.findings.size() > known) report_from(known, inspection);
 }
 
+void Checker::report_late(Inspection& inspection, std::vector<Finding> findings) {
+  const std::size_t known = inspection.findings.size();
+  for (Finding& finding : findings) inspection.add(std::move(finding));
+  report_from(known, inspection);
+}
+
 Status Checker::report_from(std::size_t first, Inspection& inspection) {
   Status refusal = Status::success;
   for (Finding& finding : std::span(inspection.findings).subspan(first)) {

@@ -9,7 +9,7 @@ namespace shim {
 class Checker {
  public:
   explicit Checker(const Options& options)
-      : level_(options.check), on_error_(options.on_error), reporter_(options) {}
+      : level_(std::max(options.check, CheckLevel::args)), on_error_(options.on_error), reporter_(options) {}
 
   /// Whether any rule could apply to a routine.
   [[nodiscard]] bool concerns(const Routine& routine) const;
@@ -29,6 +29,9 @@ class Checker {
         !computes(inspection.call.family()))
       check_outcome(inspection);
   }
+
+  /// Reports what someone else has found, after the call.
+  void report_late(Inspection& inspection, std::vector<Finding> findings);
 
   Reporter& reporter() { return reporter_; }
 

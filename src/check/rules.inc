@@ -180,3 +180,13 @@ RULE(non_finite_input, warning, "non-finite-input",
      "An input brought a NaN or an infinity into the result, so the cause lies before this call. Often the memory was never written. Needs --check deep.",
      "cudaMalloc((void **)&C, bytes);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &one, C, ldc);",
      "cudaMalloc((void **)&C, bytes);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, ldc);")
+
+RULE(wrong_result, error, "wrong-result",
+     "A result is further from the true one than rounding can explain, in the precision that the call asked for. Either something else wrote to an operand during the call, or cuBLAS or the GPU is at fault. Needs --verify.",
+     "fill<<<grid, block, 0, other_stream>>>(A);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, ldc);",
+     "fill<<<grid, block, 0, handles_stream>>>(A);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, ldc);")
+
+RULE(reduced_precision, warning, "reduced-precision",
+     "A math mode, compute type or algorithm let cuBLAS round FP32 inputs to TF32, FP16 or BF16, and the result is clearly less accurate than FP32's. That is faster, and often meant, but a handle keeps its mode for whoever uses it next. Needs --verify.",
+     "cublasSetMathMode(h, CUBLAS_TF32_TENSOR_OP_MATH);\ncublasSgemm(h, ...); /* about 3 good digits */",
+     "cublasSetMathMode(h, CUBLAS_DEFAULT_MATH);\ncublasSgemm(h, ...); /* about 6 */")

@@ -38,14 +38,16 @@ std::int64_t scalar_length(const Call& call, const Param& param) {
   return param.role == Role::beta && call.lt->ignores_beta() ? 0 : call.lt->m();
 }
 
-void add_device_scalars(const Call& call, ScalarSides sides, std::vector<Parcel>& parcels) {
+}  // namespace
+
+void add_scalars(const Call& call, ScalarSides sides, Place place, std::vector<Parcel>& parcels) {
   for_each_position(call.shape->scalars, [&](std::size_t at) {
     const Param& param = call.shape->all[at];
     const DataType type = call.type_of(param.role);
     const Footprint shape{.role = param.role,
                           .access = param.access,
                           .storage = Storage::vector,
-                          .place = Place::device,
+                          .place = place,
                           .read_unless_zero = Role::none,
                           .indirect = false,
                           .optional = false,
@@ -56,16 +58,15 @@ void add_device_scalars(const Call& call, ScalarSides sides, std::vector<Parcel>
                           .above = Footprint::all,
                           .batches = 1,
                           .stride = 0};
-    const Word address = call.args[at];
-    if (sides.on_host(param.role) || address == 0 || size_of(type) == 0 || shape.empty()) return;
+    const Word address = to_word(call.address(param.role));
+    const bool is_there = sides.on_host(param.role) == (place == Place::host);
+    if (!is_there || address == 0 || size_of(type) == 0 || shape.empty()) return;
     parcels.push_back(
         {{shape, address, size_of(type), false, span_of(shape, address, size_of(type))},
          type,
          call.group});
   });
 }
-
-}  // namespace
 
 std::uint64_t Parcel::size() const {
   Wide bytes = elements_in_batch(operand.footprint);
@@ -104,7 +105,7 @@ std::optional<std::vector<Parcel>> parcels_of(const Call& call, ScalarSides side
     const Contract contract(problem);
     legal = legal && Violations(problem, contract, false).empty();
     if (!legal) return;
-    add_device_scalars(problem, sides, parcels);
+    add_scalars(problem, sides, Place::device, parcels);
     const auto factor_of = [&](Role role) {
       if (problem.lt != nullptr && role == Role::beta && problem.lt->ignores_beta())
         return Factor::zero;

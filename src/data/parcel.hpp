@@ -35,6 +35,9 @@ struct Parcel {
   [[nodiscard]] Position position_of(std::int64_t index) const;
 };
 
+/// Adds the scalars that are on one side. `call` may be one group.
+void add_scalars(const Call& call, ScalarSides sides, Place place, std::vector<Parcel>& parcels);
+
 /// Tells alpha or beta of the call, or of one group of it.
 using FactorReader = std::function<Factor(const Call& problem, Role scalar)>;
 

@@ -11,6 +11,7 @@
 #include "shim/pointer_mode_switch.hpp"
 #include "shim/process.hpp"
 #include "shim/recording.hpp"
+#include "verify/verification.hpp"
 
 namespace shim {
 namespace {
@@ -62,7 +63,8 @@ class Passage {
     if (call_.family() == Family::destroy && inspection_.handle != nullptr && !refused) {
       process_.handles.note_destroy(*inspection_.handle, inspection_.caller);
     }
-    if (process_.recorded[call_.routine->index()]) return execute_recorded();
+    if (process_.watched[call_.routine->index()])
+      return process_.verified && computes(call_.family()) ? execute_verified() : execute_recorded();
     execute();
     follow_up();
     if (inspection_.must_abort) std::abort();
@@ -93,13 +95,28 @@ class Passage {
     errno_ = errno;
   }
 
-  [[gnu::noinline]] void execute_recorded() {
+  [[gnu::noinline]] void execute_recorded(verify::Verification* verification = nullptr) {
     Recording recording(process_, backend_, inspection_, refusal_ != Status::success);
     execute();
     recording.end();
     follow_up();
+    if (verification != nullptr) conclude(*verification);
     recording.add_late_findings();
     if (inspection_.must_abort) std::abort();
+  }
+
+  [[gnu::noinline]] void execute_verified() {
+    verify::Verification verification(*process_.verified, inspection_);
+    if (process_.recorded[call_.routine->index()]) return execute_recorded(&verification);
+    execute();
+    if (hides_status(*call_.shape)) backend_.fetch_legacy_status(call_);
+    follow_up();
+    conclude(verification);
+    if (inspection_.must_abort) std::abort();
+  }
+
+  [[gnu::noinline]] void conclude(verify::Verification& verification) {
+    guarded([&] { process_.checker->report_late(inspection_, verification.finish()); });
   }
 
   Process& process_;

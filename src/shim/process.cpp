@@ -53,16 +53,19 @@ Process::Process() : own_code(shim::own_code()) {
   warn_of_idle_globs(options.capture_filter);
   warn_of_idle_options(options);
   if (options.backend == BackendChoice::host) explain_wrong_runtime();
-  if (options.check != CheckLevel::off) checker.emplace(options);
+  if (options.check != CheckLevel::off || options.verify) checker.emplace(options);
+  if (options.verify) verified.emplace();
   if (options.logs()) log.emplace(options);
   if (!options.trace.empty()) Tracer::get();
   const bool records = options.records();
   const bool switches_modes = options.pointer_mode == PointerModeChoice::automatic;
-  follows_handles = records || switches_modes || options.check >= CheckLevel::memory;
+  follows_handles = records || switches_modes || options.verify || options.check >= CheckLevel::memory;
   for (const Routine& routine : routines()) {
     recorded[routine.index()] = records && selected_by(options.filter, routine);
+    watched[routine.index()] =
+        recorded[routine.index()] || (options.verify && computes(routine.shape->family));
     // Every call is counted then, so that a filter does not change the calls' numbers.
-    ignored[routine.index()] = !records && !switches_modes &&
+    ignored[routine.index()] = !records && !switches_modes && !options.verify &&
                                !(checker && checker->concerns(routine)) && !always_matters(routine);
   }
 }

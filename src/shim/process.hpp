@@ -8,6 +8,7 @@
 #include "check/checker.hpp"
 #include "check/handles.hpp"
 #include "shim/log.hpp"
+#include "verify/tally.hpp"
 
 namespace shim {
 
@@ -22,7 +23,9 @@ struct Process {
   Handles handles;
   std::optional<Checker> checker;
   std::optional<Log> log;
+  std::optional<verify::Tally> verified;
   std::bitset<routine_count> recorded;  // by the log, the trace and NVTX
+  std::bitset<routine_count> watched;   // recorded, or verified
   std::bitset<routine_count> ignored;   // by everything
   bool follows_handles = false;
   AddressRange own_code;

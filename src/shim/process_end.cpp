@@ -15,6 +15,7 @@ void close_run(int /*status*/, void* /*unused*/) {
     report_loaded_libraries();
     if (process != nullptr && process->log) process->log->flush();
     if (process == nullptr || !process->checker) return;
+    if (process->verified) process->verified->print();
     process->checker->reporter().print_tally();
   } catch (const std::exception&) {
     say_out_of_memory();

@@ -31,23 +31,4 @@ Result arrive(shim::RoutineId id, Params... params) {
 
 }  // namespace
 
-using Id = shim::RoutineId;
-
-template <Id Row, class = shim::Signature<Row>>
-struct Recorder;
-
-// Taking a friend's address is what makes the compiler emit it.
-// NOLINTBEGIN(bugprone-macro-parentheses): a declarator
-#define ROUTINE(symbol, shape, precision)                                       \
-  extern "C" [[gnu::visibility("default")]] shim::Signature<Id::symbol> symbol; \
-  template <class Result, class... Params>                                      \
-  struct Recorder<Id::symbol, Result(Params...)> {                              \
-    [[gnu::used]] friend Result symbol(Params... all) {                         \
-      return arrive<Result>(Id::symbol, all...);                                \
-    }                                                                           \
-  };                                                                            \
-  template struct Recorder<Id::symbol>;                                         \
-  [[gnu::used]] auto* const instantiated_##symbol = &(symbol);
-// NOLINTEND(bugprone-macro-parentheses)
-#include "api/routines.inc"
-#undef ROUTINE
+#include "../harness/every_export.inc"

@@ -35,7 +35,8 @@ class GrowingFile:
 class Worker:
     """`worker.call("cublasSscal_v2", n=4, alpha=2, x=x, incx=1)["x"]`: see harness.binding.
 
-    The caller's arrays are never changed; the reply holds copies.
+    The caller's arrays are never changed; the reply holds copies. A back end other than `host`
+    and `cublas` is a fake that --library names, and works on the CPU.
     """
 
     def __init__(self, product: Product, backend: str, options=(), env=None):
@@ -43,7 +44,9 @@ class Worker:
         self.findings = []  # all so far
         self._findings = GrowingFile(product.scratch / "findings.jsonl")
         self._stderr = GrowingFile(product.scratch / "stderr.txt")
-        flags = ["--backend", backend, "--findings", self._findings.path, *options]
+        self.scratch = product.scratch
+        chosen = "host" if backend == "host" else "cublas"
+        flags = ["--backend", chosen, "--findings", self._findings.path, *options]
         program = [sys.executable, "-m", "harness.worker", product.build, product.library, backend]
         with self._stderr.path.open("ab") as stderr:
             self._process = subprocess.Popen(
@@ -93,7 +96,7 @@ def serve(build: str, library_path: str, backend: str):
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     library = ctypes.CDLL(library_path)
-    memory = CpuMemory(library) if backend == "host" else GpuMemory()
+    memory = GpuMemory() if backend == "cublas" else CpuMemory(library)
     binding = Binding(library, load_routines(Path(build)), memory)
     while sys.stdin.buffer.peek(1):
         try:

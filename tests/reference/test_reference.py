@@ -1,6 +1,6 @@
 """The reference BLAS test programs, from Debian's libblas-test, on top of fortran_blas.cpp.
 
-They exit with 0 whatever they find, so their reports are read. TEST_BLAS_PROGRAMS names a folder
+They run under --verify, which must have nothing to say. They exit with 0 whatever they find, so their reports are read. TEST_BLAS_PROGRAMS names a folder
 that holds them, on a machine without the package.
 """
 
@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
+from verifying.tools import tally
 
 ROUTINES = {1: (13, 10), 2: (16, 17), 3: (6, 9)}  # by level: how many real ones, and complex
 ARGUMENT_RULES = {"invalid-enum", "negative-size", "leading-dimension", "invalid-increment"}
@@ -42,13 +43,14 @@ def report_of(shim, backend: str, programs: Path, precision: str, level: int) ->
     outcome = shim.run(
         programs / f"xblat{level}{precision}",
         backend=backend,
-        options=["--on-error", "refuse", "--log", "--filter", "Create"],
+        options=["--verify", "--on-error", "refuse", "--log", "--filter", "Create"],
         env={"LD_LIBRARY_PATH": ":".join(str(path) for path in paths if path)},
         input=(programs / f"{name}.in").read_text() if level > 1 else "",
         cwd=shim.scratch,
     )
     assert outcome.status == 0, outcome.stderr[-3000:]
     assert "cublasCreate" in outcome.stderr, "the program ran on another BLAS"
+    assert tally(outcome.stderr)[0] > 100
     report = (shim.scratch / f"{name}.out").read_text() if level > 1 else outcome.stdout
     return report, outcome.findings
 

@@ -1,0 +1,57 @@
+// The precision that a call asked for, and the error that it allows.
+#pragma once
+
+#include <optional>
+
+#include "check/inspection.hpp"
+#include "verify/obstacle.hpp"
+
+namespace shim::verify {
+
+/// A real number format.
+struct Format {
+  double epsilon = 0;   // the gap above 1: what truncation can lose, and twice what rounding can
+  double smallest = 0;  // what underflow can lose
+  double largest = 0;
+};
+
+/// Nothing for one that is not supported. A complex type has the format of its parts.
+std::optional<Format> format_of(DataType type);
+
+/// A mode that lets cuBLAS round FP32 inputs to fewer bits.
+struct ReducedMode {
+  std::string_view name;  // of the format
+  Format format;
+  std::string argument;          // that chose it, if one did
+  std::string setting;           // such as "CUBLAS_TF32_TENSOR_OP_MATH"
+  const void* set_at = nullptr;  // where the program called cublasSetMathMode
+};
+
+struct Accuracy {
+  Obstacle obstacle = {};
+  Format sums = {};
+  bool is_complex = false;
+  std::optional<ReducedMode> reduced = {};
+
+  /// See Column.
+  [[nodiscard]] double floor() const;
+
+  /// A size from which an overflow may have happened.
+  [[nodiscard]] double overflow(const Format& output) const;
+};
+
+/// Of a call, or one group of it. It asks the back end for the handle's math mode.
+Accuracy accuracy_of(const Inspection& inspection, const Call& call);
+
+/// The most error that rounding explains in each part of a number.
+struct Bound {
+  double of_size = 0, of_value = 0, absolute = 0;
+
+  Bound(const Accuracy& accuracy, const Format& output, double roundings, double slack);
+
+  [[nodiscard]] double at(double size, double value) const {
+    return of_size * size + of_value * value + absolute;
+  }
+};
+
+}  // namespace shim::verify

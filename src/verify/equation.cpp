@@ -1,0 +1,54 @@
+#include "api/lt_matmul.hpp"
+#include "verify/families.hpp"
+
+namespace shim::verify {
+
+Matrix operated(const Problem& p, const Matrix& matrix, Role flag) {
+  auto operation = p.call.choice<Operation>(flag);
+  if (const LtMatmul* lt = p.call.lt)
+    operation = static_cast<Operation>(flag == Role::transa ? lt->transa : lt->transb);
+  if (operation == Operation::none) return matrix;
+  return operation == Operation::transpose ? transpose(matrix) : adjoint(matrix);
+}
+
+// clang-format off
+Claim claim_of(const Problem& p) {
+  using F = Family;
+  using R = Role;
+  switch (p.call.family()) {
+    case F::nrm2: case F::asum: return sum_of_sizes(p);
+    case F::iamax: case F::iamin: return extreme(p);
+    case F::dot: case F::dotc: return dot(p);
+    case F::scal: return becomes(p, R::x, p.scalar(R::alpha) * p.matrix(R::x));
+    case F::axpy: return becomes(p, R::y, p.scalar(R::alpha) * p.matrix(R::x) + p.matrix(R::y));
+    case F::copy: return becomes(p, R::y, p.matrix(R::x));
+    case F::swap: case F::rot: case F::rotm: return exchange(p);
+    case F::rotg: return rotg(p);
+    case F::rotmg: return rotmg(p);
+
+    case F::gemv: case F::gbmv: case F::symv: case F::hemv:
+    case F::sbmv: case F::hbmv: case F::spmv: case F::hpmv: return matrix_vector(p);
+    case F::trmv: case F::tbmv: case F::tpmv: case F::trmm: return triangular_product(p);
+    case F::trsv: case F::tbsv: case F::tpsv: case F::trsm: return triangular_solve(p);
+    case F::ger: case F::gerc: case F::syr: case F::her: case F::spr: case F::hpr:
+    case F::syr2: case F::her2: case F::spr2: case F::hpr2: return vector_update(p);
+    case F::gemm: case F::symm: case F::hemm: case F::spmm: return product(p);
+    case F::syrk: case F::herk: case F::syr2k: case F::her2k:
+    case F::syrkx: case F::herkx: return matrix_update(p);
+
+    case F::geam: return geam(p);
+    case F::dgmm: return dgmm(p);
+    case F::tpttr: return becomes(p, R::a, p.matrix(R::b));
+    case F::trttp: return becomes(p, R::b, p.matrix(R::a));
+    case F::getrf: return getrf(p);
+    case F::getrs: return getrs(p);
+    case F::getri: case F::matinv: return inverse(p);
+    case F::geqrf: return geqrf(p);
+    case F::gels: return gels(p);
+    case F::lt_matmul: return lt_matmul(p);
+    default: return {.obstacle = obstacles::types};
+  }
+}
+// clang-format on
+
+}  // namespace shim::verify

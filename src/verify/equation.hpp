@@ -1,0 +1,49 @@
+// What must hold, but for rounding, once a call has run.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "verify/problem.hpp"
+
+namespace shim::verify {
+
+struct Equation {
+  Role output;      // the argument that is wrong if it does not hold
+  Matrix found;     // the side that has the output in it
+  Matrix expected;  // of the same shape
+
+  /// How a message calls the two sides, where `found` is more than the output itself.
+  std::string_view found_name = {}, expected_name = {};
+  bool is_transposed = false;  // its rows are the columns that a message should name
+
+  [[nodiscard]] bool is_residual() const { return !found_name.empty(); }
+};
+
+struct Claim {
+  std::vector<Equation> equations = {};
+  bool one_is_enough = false;  // algorithms differ in which of them they keep to
+  Obstacle obstacle = {};
+
+  /// An output that is no possible answer, so that no equation can be stated.
+  struct Nonsense {
+    Role output;
+    std::string message;
+  };
+  std::optional<Nonsense> nonsense = {};
+};
+
+inline Claim holds(Equation equation) { return {{std::move(equation)}}; }
+
+/// That an operand ends up as `expected`.
+inline Claim becomes(const Problem& p, Role output, const Matrix& expected) {
+  return holds({output, p.matrix(output, When::after), expected});
+}
+
+/// The matrix after the operation that a flag names.
+Matrix operated(const Problem& p, const Matrix& matrix, Role flag = Role::transa);
+
+/// The claim of any family that computes.
+Claim claim_of(const Problem& p);
+
+}  // namespace shim::verify

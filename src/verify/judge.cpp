@@ -1,0 +1,201 @@
+#include "verify/judge.hpp"
+
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+namespace shim::verify {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// Residuals have larger constants in their bounds, which also vary with the algorithm.
+constexpr double residual_slack = 4;
+
+/// In the worse of the two parts. NaN counts as infinite.
+double distance(Number a, Number b) {
+  const Number gap = a - b;
+  if (!std::isfinite(magnitude(gap))) return infinity;
+  return std::max(std::abs(gap.real()), std::abs(gap.imag()));
+}
+
+/// One equation, a column at a time.
+class Comparison {
+ public:
+  Comparison(const Problem& problem, const Equation& equation, const Accuracy& accuracy,
+             const Format& output)
+      : problem_(problem),
+        equation_(equation),
+        triangle_(equation.is_residual() ? nullptr : problem.footprint(equation.output)),
+        roundings_(equation.found.traits.roundings + equation.expected.traits.roundings),
+        bound_(accuracy, output, roundings_, equation.is_residual() ? residual_slack : 1),
+        overflow_(accuracy.overflow(output)),
+        wraps_(accuracy.sums.epsilon == 0) {
+    if (triangle_ != nullptr && triangle_->below != 0 && triangle_->above != 0) triangle_ = nullptr;
+  }
+
+  [[nodiscard]] bool can_fail() const { return bound_.of_size < 1; }
+
+  void compare(const Column& found, const Column& expected, std::int64_t col, Verdict& verdict) {
+    const Run run = triangle_ != nullptr ? triangle_->column(col) : Run{0, found.length(), 0};
+    const bool has_real_diagonal = triangle_ != nullptr && problem_.is_hermitian();
+    const double growth = std::sqrt(roundings_);
+    for (std::int64_t row = run.first_row; row < run.first_row + run.length; ++row) {
+      const Number wanted = has_real_diagonal && row == col ? expected[row].real() : expected[row];
+      const double size = expected.sizes[row] + (equation_.is_residual() ? found.sizes[row] : 0);
+      const double error = distance(found[row], wanted);
+      const double bound = bound_.at(size, magnitude(wanted));
+      if (!std::isfinite(size) || error > bound) [[unlikely]] {
+        const Obstacle excuse = excuse_for(error, size, expected.peak);
+        if (!excuse.empty()) {
+          verdict.obstacle = excuse;
+          continue;
+        }
+        note({.row = row, .col = col, .found = found[row], .expected = wanted, .error = error,
+              .bound = bound},
+             verdict);
+      }
+      ++verdict.checked;
+      const double usual = FLT_EPSILON / 2 * (size + growth * magnitude(wanted));
+      verdict.errors += error * error;
+      verdict.results += std::norm(wanted);
+      verdict.usual_errors += usual * usual;
+    }
+  }
+
+ private:
+  [[nodiscard]] Obstacle excuse_for(double error, double size, double peak) const {
+    const bool is_finite = std::isfinite(error) && std::isfinite(size);
+    if (is_finite) return wraps_ && size >= overflow_ ? obstacles::overflow : Obstacle();
+    if (peak >= overflow_) return obstacles::overflow;
+    if (equation_.is_residual()) return obstacles::singular;
+    // Many kernels multiply by a zero alpha all the same, and so let a NaN through.
+    const bool has_zero_alpha =
+        problem_.call.has(Role::alpha) && problem_.scalar(Role::alpha) == 0.0;
+    return has_zero_alpha ? obstacles::non_finite : Obstacle();
+  }
+
+  void note(Offender offender, Verdict& verdict) const {
+    if (verdict.beyond++ != 0 && offender.excess() <= verdict.worst.excess()) return;
+    offender.output = equation_.output;
+    offender.found_name = equation_.found_name;
+    offender.expected_name = equation_.expected_name;
+    offender.batch = problem_.batch;
+    offender.has_rows = equation_.found.traits.rows > 1;
+    offender.has_cols = equation_.found.traits.cols > 1;
+    if (equation_.is_transposed) {
+      std::swap(offender.row, offender.col);
+      std::swap(offender.has_rows, offender.has_cols);
+    }
+    verdict.worst = offender;
+  }
+
+  const Problem& problem_;
+  const Equation& equation_;
+  const Footprint* triangle_;  // of an output that is only half stored
+  double roundings_;
+  Bound bound_;
+  double overflow_;
+  bool wraps_;
+};
+
+}  // namespace
+
+void Verdict::merge(const Verdict& other) {
+  if (obstacle.empty()) obstacle = other.obstacle;
+  if (other.beyond != 0 && (beyond == 0 || other.worst.excess() > worst.excess()))
+    worst = other.worst;
+  is_sampled = is_sampled || other.is_sampled;
+  checked += other.checked;
+  beyond += other.beyond;
+  errors += other.errors;
+  results += other.results;
+  usual_errors += other.usual_errors;
+}
+
+Column Judge::blank(std::int64_t length) const {
+  return Column{accuracy_.is_complex, accuracy_.floor()}.blank(length);
+}
+
+/// How far each column is off, in a random projection. That takes one pass over each operand.
+std::vector<double> Judge::suspicions(const Equation& equation) {
+  Column weights = blank(equation.found.traits.rows);
+  std::uniform_real_distribution<double> around_zero(-1, 1);
+  for (std::int64_t i = 0; i < weights.length(); ++i) {
+    const double drawn = around_zero(random_);
+    const double weight = drawn + std::copysign(1, drawn);  // so that every row counts
+    weights.add(i, weight, std::abs(weight));
+  }
+  const Column found = equation.found.times(weights, true);
+  const Column expected = equation.expected.times(weights, true);
+  std::vector<double> all(found.sizes.size());
+  for (std::int64_t j = 0; j < found.length(); ++j) {
+    const double size = expected.sizes[j] + (equation.is_residual() ? found.sizes[j] : 0);
+    all[j] = distance(found[j], expected[j]) / (size + DBL_MIN);
+    if (std::isnan(all[j])) all[j] = infinity;
+  }
+  return all;
+}
+
+/// The projection only points out suspects. A bound for its own sums would be too loose to judge by.
+std::vector<std::int64_t> Judge::choose_columns(const Equation& equation) {
+  constexpr double fewest = 3;
+  const double cost = equation.found.traits.column_cost + equation.expected.traits.column_cost;
+  std::vector<std::int64_t> columns(equation.found.traits.cols);
+  std::iota(columns.begin(), columns.end(), 0);
+  const auto count = static_cast<std::int64_t>(std::max(fewest, effort_ / cost));
+  if (count >= std::ssize(columns)) return columns;
+
+  const std::vector<double> suspicion = suspicions(equation);
+  const auto suspects_end = columns.begin() + (count + 1) / 2;
+  std::ranges::nth_element(columns, suspects_end, std::greater{},
+                           [&](std::int64_t j) { return suspicion[j]; });
+  std::shuffle(suspects_end, columns.end(), random_);
+  columns.resize(count);
+  return columns;
+}
+
+Verdict Judge::judge(const Problem& problem, const Equation& equation) {
+  Verdict verdict;
+  const std::optional<Format> output = format_of(problem.call.type_of(equation.output));
+  // Whole numbers from sums that are not are rounded in ways that cuBLAS does not state.
+  if (!output || (output->epsilon == 0 && accuracy_.sums.epsilon != 0 && !equation.is_residual())) {
+    verdict.obstacle = obstacles::types;
+    return verdict;
+  }
+  Comparison comparison(problem, equation, accuracy_, *output);
+  if (!comparison.can_fail()) {
+    verdict.obstacle = obstacles::long_sum;
+    return verdict;
+  }
+  const std::vector<std::int64_t> columns = choose_columns(equation);
+  verdict.is_sampled = std::ssize(columns) < equation.found.traits.cols;
+  Column unit = blank(equation.found.traits.cols);
+  for (const std::int64_t j : columns) {
+    unit.add(j, 1, 1);
+    comparison.compare(equation.found.times(unit), equation.expected.times(unit), j, verdict);
+    unit.add(j, -1, -1);
+  }
+  return verdict;
+}
+
+Verdict Judge::judge(const Problem& problem, const Claim& claim) {
+  Verdict all;
+  all.obstacle = claim.obstacle;
+  for (const Equation& equation : claim.equations) {
+    const Verdict verdict = judge(problem, equation);
+    if (claim.one_is_enough && verdict.beyond == 0) {
+      all = verdict;
+      break;
+    }
+    all.merge(verdict);
+  }
+  // Kernels spread a NaN further than the definitions do.
+  if ((all.beyond != 0 || !all.obstacle.empty()) && problem.has_non_finite_input()) {
+    all = {};
+    all.obstacle = obstacles::non_finite;
+  }
+  return all;
+}
+
+}  // namespace shim::verify

@@ -1,0 +1,53 @@
+// Holding the two sides of an equation against each other.
+#pragma once
+
+#include <random>
+
+#include "verify/accuracy.hpp"
+#include "verify/equation.hpp"
+
+namespace shim::verify {
+
+/// The element that is the furthest beyond its bound.
+struct Offender {
+  Role output = Role::none;
+  std::string_view found_name = {}, expected_name = {};  // see Equation
+  std::int64_t batch = 0, row = 0, col = 0;
+  bool has_rows = false, has_cols = false;  // more than one
+  Number found, expected;
+  double error = 0, bound = 0;
+
+  [[nodiscard]] double excess() const { return error / bound; }
+};
+
+struct Verdict {
+  Obstacle obstacle;  // to checking some or all of it
+  bool is_sampled = false;
+  std::uint64_t checked = 0, beyond = 0;
+  Offender worst;  // if any is beyond
+  /// Sums of squares: of the errors, the results, and the errors that are usual in FP32.
+  double errors = 0, results = 0, usual_errors = 0;
+
+  void merge(const Verdict& other);
+};
+
+class Judge {
+ public:
+  /// `effort` is how many elements it may read for one equation.
+  Judge(const Accuracy& accuracy, double effort, std::uint64_t seed)
+      : accuracy_(accuracy), effort_(effort), random_(seed) {}
+
+  Verdict judge(const Problem& problem, const Claim& claim);
+
+ private:
+  Verdict judge(const Problem& problem, const Equation& equation);
+  [[nodiscard]] Column blank(std::int64_t length) const;
+  std::vector<std::int64_t> choose_columns(const Equation& equation);
+  std::vector<double> suspicions(const Equation& equation);
+
+  const Accuracy& accuracy_;
+  double effort_;
+  std::minstd_rand random_;
+};
+
+}  // namespace shim::verify

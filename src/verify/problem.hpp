@@ -1,0 +1,52 @@
+// One problem of a batch, with its operands as matrices: every spelling of a family looks the same.
+#pragma once
+
+#include "api/contract.hpp"
+#include "verify/snapshot.hpp"
+#include "verify/stored.hpp"
+
+namespace shim::verify {
+
+enum class When : std::uint8_t { before, after };
+
+class Problem {
+ public:
+  /// `of` is a call, or one group of one.
+  Problem(const Call& of, const Contract& contract, const Snapshot& snapshot, std::int64_t index)
+      : call(of), batch(index), contract_(contract), snapshot_(snapshot) {}
+
+  const Call& call;
+  const std::int64_t batch;
+
+  /// A scalar, or an operand's first element. `index` is for the numbers of a modified rotation.
+  [[nodiscard]] Number scalar(Role role, When when = When::before, int index = 0) const;
+
+  /// A vector is one column, in the order of memory. An operand that goes unread is all zeros.
+  [[nodiscard]] Stored stored(Role role, When when = When::before) const;
+
+  /// What an operand stands for: a vector in BLAS's order, a triangle with its unit diagonal, or the
+  /// whole of a symmetric or Hermitian matrix.
+  [[nodiscard]] Matrix matrix(Role role, When when = When::before) const;
+
+  /// A vector's elements in BLAS's order.
+  [[nodiscard]] std::vector<Number> elements(Role role, When when = When::before) const;
+
+  /// Whether the call reads or writes the operand at all.
+  [[nodiscard]] bool uses(Role role) const { return snapshot_.find(role, call.group) != nullptr; }
+
+  [[nodiscard]] const Footprint* footprint(Role role) const { return contract_.find(role); }
+
+  /// Whether its family mirrors a triangle, or a product, with conjugation.
+  [[nodiscard]] bool is_hermitian() const;
+
+  [[nodiscard]] bool has_non_finite_input() const;
+
+ private:
+  [[nodiscard]] std::string_view contents(const Snapshot::Copy* copy, When when) const;
+  [[nodiscard]] std::vector<std::int64_t> blas_order(Role vector) const;
+
+  const Contract& contract_;
+  const Snapshot& snapshot_;
+};
+
+}  // namespace shim::verify

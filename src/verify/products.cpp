@@ -1,0 +1,94 @@
+// The definitions of the products and sums of levels 2 and 3.
+#include "api/lt_matmul.hpp"
+#include "verify/families.hpp"
+
+namespace shim::verify {
+namespace {
+
+using R = Role;
+
+Claim accumulates(const Problem& p, Role output, const Matrix& product) {
+  return becomes(p, output, p.scalar(R::alpha) * product + p.scalar(R::beta) * p.matrix(output));
+}
+
+bool is_on_the_right(const Problem& p) { return p.call.choice<Side>(R::side) == Side::right; }
+
+/// alpha * x * y', plus its mirror image if `twice`.
+Matrix outer_product(const Problem& p, const Matrix& x, const Matrix& y, bool twice) {
+  const bool conjugates = p.is_hermitian() || p.call.family() == Family::gerc;
+  const auto mirror = conjugates ? adjoint : transpose;
+  const Number alpha = p.scalar(R::alpha);
+  const Matrix once = alpha * (x * mirror(y));
+  return twice ? once + (conjugates ? std::conj(alpha) : alpha) * (y * mirror(x)) : once;
+}
+
+}  // namespace
+
+Claim matrix_vector(const Problem& p) {
+  return accumulates(p, R::y, operated(p, p.matrix(R::a)) * p.matrix(R::x));
+}
+
+Claim triangular_product(const Problem& p) {
+  const Matrix a = operated(p, p.matrix(R::a));
+  if (p.call.has(R::x)) return becomes(p, R::x, a * p.matrix(R::x));
+  const Matrix b = p.matrix(R::b);
+  return becomes(p, p.call.has(R::c) ? R::c : R::b,
+                 p.scalar(R::alpha) * (is_on_the_right(p) ? b * a : a * b));
+}
+
+Claim vector_update(const Problem& p) {
+  const bool has_y = p.call.has(R::y);
+  const Matrix update = outer_product(p, p.matrix(R::x), p.matrix(has_y ? R::y : R::x),
+                                      has_y && p.call.has(R::uplo));
+  return becomes(p, R::a, update + p.matrix(R::a));
+}
+
+Claim product(const Problem& p) {
+  const Matrix a = operated(p, p.matrix(R::a));
+  const Matrix b = operated(p, p.matrix(R::b), R::transb);
+  return accumulates(p, R::c, is_on_the_right(p) ? b * a : a * b);
+}
+
+/// cuBLAS takes either kind of transpose as the one that the routine is for.
+Claim matrix_update(const Problem& p) {
+  const auto factor = [&](Role role) {
+    const Matrix plain = p.matrix(role);
+    return !p.call.transposed() ? plain : p.is_hermitian() ? adjoint(plain) : transpose(plain);
+  };
+  const bool twice = p.call.family() == Family::syr2k || p.call.family() == Family::her2k;
+  const Matrix update =
+      outer_product(p, factor(R::a), factor(p.call.has(R::b) ? R::b : R::a), twice);
+  return becomes(p, R::c, update + p.scalar(R::beta) * p.matrix(R::c));
+}
+
+Claim geam(const Problem& p) {
+  return becomes(p, R::c,
+                 p.scalar(R::alpha) * operated(p, p.matrix(R::a)) +
+                     p.scalar(R::beta) * operated(p, p.matrix(R::b), R::transb));
+}
+
+Claim dgmm(const Problem& p) {
+  const Matrix a = p.matrix(R::a);
+  const Matrix x = diagonal(p.elements(R::x));
+  return becomes(p, R::c, is_on_the_right(p) ? a * x : x * a);
+}
+
+Claim lt_matmul(const Problem& p) {
+  const Matrix a = operated(p, p.matrix(R::a));
+  const Matrix b = operated(p, p.matrix(R::b), R::transb);
+  const Matrix c = p.uses(R::c) ? p.matrix(R::c) : zeros(a.traits.rows, b.traits.cols);
+  // Here the shapes are stated one by one, and it is cuBLASLt that has found them to fit.
+  const auto is = [](const Matrix& matrix, std::int64_t rows, std::int64_t cols) {
+    return matrix.traits.rows == rows && matrix.traits.cols == cols;
+  };
+  const LtMatmul& lt = *p.call.lt;
+  if (!is(a, lt.m(), lt.k()) || !is(b, lt.k(), lt.n()) || !is(c, lt.m(), lt.n()))
+    return {.obstacle = obstacles::options};
+
+  const Matrix sum = p.scalar(R::alpha) * (a * b) + p.scalar(R::beta) * c;
+  if (!p.uses(R::bias)) return becomes(p, R::d, sum);
+  const std::vector<std::int64_t> repeats(lt.n());
+  return becomes(p, R::d, sum + transpose(rows_of(transpose(p.matrix(R::bias)), repeats)));
+}
+
+}  // namespace shim::verify

@@ -1,0 +1,87 @@
+#include "verify/snapshot.hpp"
+
+#include <cstring>
+
+#include "api/groups.hpp"
+#include "base/cold_lock.hpp"
+#include "base/lazy.hpp"
+#include "base/peek.hpp"
+
+namespace shim::verify {
+namespace {
+
+constexpr std::uint64_t most_bytes = std::uint64_t{8} << 30U;
+constexpr std::int64_t longest_side = std::int64_t{1} << 25;  // each is held in doubles, many times
+
+constinit Lazy<std::vector<char>> spare;  // the largest buffer so far; under the ColdLock
+
+}  // namespace
+
+Buffer::~Buffer() {
+  if (bytes_.empty()) return;
+  const ColdLock lock;
+  if (bytes_.size() > spare.get().size()) bytes_.swap(spare.get());
+}
+
+char* Buffer::hold(std::size_t size) {
+  {
+    const ColdLock lock;
+    bytes_.swap(spare.get());
+  }
+  if (bytes_.size() < size) {
+    bytes_ = std::vector<char>();  // first, so that the two are never held together
+    bytes_.resize(size);
+  }
+  return bytes_.data();
+}
+
+Obstacle Snapshot::take_inputs(const Inspection& inspection) {
+  LiveParcels live = live_parcels(inspection);
+  if (!live.are_all) return obstacles::unreadable;
+  for_each_group(inspection.call, [&](const Call& problem) {
+    add_scalars(problem, inspection.sides(), Place::host, live.sound);
+  });
+
+  std::uint64_t total = 0;
+  for (const Parcel& parcel : live.sound) {
+    const Footprint& shape = parcel.operand.footprint;
+    if (parcel.size() > most_bytes || std::max(shape.rows, shape.cols) > longest_side)
+      return obstacles::too_large;
+    total += parcel.size() * (shape.access == Access::update ? 2 : 1);
+  }
+  if (total > most_bytes) return obstacles::too_large;
+
+  char* room = buffer_.hold(total);
+  for (Parcel& parcel : live.sound) {
+    const std::span before(room, parcel.is_read() ? parcel.size() : 0);
+    const std::span after(room + before.size(), parcel.is_written() ? parcel.size() : 0);
+    room += before.size() + after.size();
+    copies_.push_back({std::move(parcel), before, after});
+  }
+  return take(inspection, &Copy::before) ? Obstacle() : obstacles::unreadable;
+}
+
+Obstacle Snapshot::take_outputs(const Inspection& inspection) {
+  return take(inspection, &Copy::after) ? Obstacle() : obstacles::unreadable;
+}
+
+bool Snapshot::take(const Inspection& inspection, std::span<char> Copy::*side) const {
+  return std::ranges::all_of(copies_, [&](const Copy& copy) {
+    const std::span<char> into = copy.*side;
+    if (into.empty()) return true;
+    const Operand& operand = copy.parcel.operand;
+    if (operand.footprint.place != Place::host) return fetch(inspection, copy.parcel, into.data());
+    if (!is_readable(to_pointer(operand.address), into.size())) return false;
+    std::memcpy(into.data(), to_pointer(operand.address), into.size());
+    return true;
+  });
+}
+
+const Snapshot::Copy* Snapshot::find(Role role, std::int32_t group) const {
+  const auto found = std::ranges::find_if(copies_, [&](const Copy& copy) {
+    return copy.parcel.role() == role && copy.parcel.group == group;
+  });
+  return found == copies_.end() ? nullptr : &*found;
+}
+
+}  // namespace shim::verify

@@ -1,0 +1,48 @@
+// Copies of all that a call reads, from before it, and of all that it writes, from after it.
+#pragma once
+
+#include <memory>
+
+#include "check/fetch.hpp"
+#include "verify/obstacle.hpp"
+
+namespace shim::verify {
+
+/// Memory that is kept for later calls, since touching fresh pages costs more than the copy does.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  char* hold(std::size_t size);
+
+ private:
+  std::vector<char> bytes_;
+};
+
+class Snapshot {
+ public:
+  /// A parcel's contents. A side that the call does not use is empty.
+  struct Copy {
+    Parcel parcel;
+    std::span<char> before, after;
+  };
+
+  Obstacle take_inputs(const Inspection& inspection);
+  Obstacle take_outputs(const Inspection& inspection);
+
+  /// Of an operand or a scalar, wherever it lies. Null if the call leaves it alone.
+  [[nodiscard]] const Copy* find(Role role, std::int32_t group) const;
+
+  [[nodiscard]] std::span<const Copy> copies() const { return copies_; }
+
+ private:
+  bool take(const Inspection& inspection, std::span<char> Copy::*side) const;
+
+  std::vector<Copy> copies_;
+  Buffer buffer_;
+};
+
+}  // namespace shim::verify

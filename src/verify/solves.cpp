@@ -1,0 +1,147 @@
+// The definitions of solves and factorisations. Each result is put back into its equation, since a
+// sound answer to an ill-conditioned problem can be far from the true one.
+#include <numeric>
+
+#include "base/text.hpp"
+#include "verify/families.hpp"
+
+namespace shim::verify {
+namespace {
+
+using R = Role;
+
+constexpr std::int64_t all = Footprint::all;
+
+Equation residual(Role output, std::string_view found_name, const Matrix& found,
+                  std::string_view expected_name, const Matrix& expected) {
+  return {output, levelled(found), levelled(expected), found_name, expected_name};
+}
+
+/// For an algorithm that works row by row.
+Equation residual_by_rows(Role output, std::string_view found_name, const Matrix& found,
+                          std::string_view expected_name, const Matrix& expected) {
+  Equation equation =
+      residual(output, found_name, transpose(found), expected_name, transpose(expected));
+  equation.is_transposed = true;
+  return equation;
+}
+
+Claim singular() { return {.obstacle = obstacles::singular}; }
+
+bool has_zero_on_diagonal(const Stored& matrix) {
+  return std::ranges::count(matrix.main_diagonal(), Number()) != 0;
+}
+
+/// Where the row exchanges put each row. Nothing if a pivot is not a row.
+std::optional<std::vector<std::int64_t>> pivoted_places(const Problem& p, When when) {
+  const std::int64_t n = p.call[R::n];
+  std::vector<std::int64_t> places(n);
+  std::iota(places.begin(), places.end(), 0);
+  if (!p.uses(R::pivots)) return places;
+  const std::vector<Number> pivots = p.elements(R::pivots, when);
+  for (std::int64_t i = n - 1; i >= 0; --i) {
+    const auto other = static_cast<std::int64_t>(pivots[i].real()) - 1;
+    if (other < 0 || other >= n) return std::nullopt;
+    std::swap(places[i], places[other]);
+  }
+  return places;
+}
+
+/// The matrix that A and the pivots are the factors of.
+std::optional<Matrix> multiplied_out(const Problem& p, When when) {
+  std::optional<std::vector<std::int64_t>> places = pivoted_places(p, when);
+  if (!places) return std::nullopt;
+  const Stored a = p.stored(R::a, when);
+  return rows_of((a.matrix(all, -1) + identity(a.shape.rows)) * a.matrix(0, all),
+                 std::move(*places));
+}
+
+/// Q, from the reflectors below a diagonal. It keeps a column's norm, and so leaves its sizes alone.
+Matrix reflectors(const Stored& a, std::vector<Number> tau) {
+  const std::int64_t m = a.shape.rows;
+  const std::int64_t count = std::ssize(tau);
+  const double cost = 8 * static_cast<double>(m * count);
+  const auto apply = [m, count, a = a.elements(), tau = std::move(tau)](Column x, bool transposed) {
+    for (std::int64_t step = 0; step < count; ++step) {
+      const std::int64_t j = transposed ? step : count - 1 - step;
+      const auto v = [&](std::int64_t i) {
+        return i == j ? 1 : transposed ? std::conj(a[i + j * m]) : a[i + j * m];
+      };
+      Number along = 0;
+      for (std::int64_t i = j; i < m; ++i) along += std::conj(v(i)) * x[i];
+      for (std::int64_t i = j; i < m; ++i) x.add(i, -tau[j] * along * v(i), 0);
+    }
+    return x;
+  };
+  return {{m, m, m, static_cast<double>(count), cost, cost}, apply};
+}
+
+}  // namespace
+
+Claim triangular_solve(const Problem& p) {
+  const bool is_vector = p.call.has(R::x);
+  const Role output = is_vector ? R::x : R::b;
+  const Matrix given = (is_vector ? 1 : p.scalar(R::alpha)) * p.matrix(output);
+  if (!is_vector && p.scalar(R::alpha) == 0.0) return becomes(p, output, given);
+  if (p.call.choice<Diagonal>(R::diag) == Diagonal::non_unit &&
+      has_zero_on_diagonal(p.stored(R::a)))
+    return singular();
+  const Matrix a = operated(p, p.matrix(R::a));
+  const Matrix x = p.matrix(output, When::after);
+  if (is_vector) return holds(residual(output, "op(A)*x", a * x, "the right-hand side", given));
+  return holds(p.call.choice<Side>(R::side) == Side::left
+                   ? residual(output, "op(A)*X", a * x, "alpha*B", given)
+                   : residual_by_rows(output, "X*op(A)", x * a, "alpha*B", given));
+}
+
+Claim getrf(const Problem& p) {
+  if (p.scalar(R::info, When::after) != 0.0 || has_zero_on_diagonal(p.stored(R::a, When::after)))
+    return singular();
+  if (const std::optional<Matrix> a = multiplied_out(p, When::after))
+    return holds(residual(R::a, "the product of the factors", *a, "A", p.matrix(R::a)));
+  return {.nonsense = {{R::pivots, format("{} holds a pivot that is not a row from 1 to {}.",
+                                          p.call.name_of(R::pivots), p.call[R::n])}}};
+}
+
+Claim getrs(const Problem& p) {
+  const std::optional<Matrix> a = multiplied_out(p, When::before);
+  if (!a || has_zero_on_diagonal(p.stored(R::a))) return singular();
+  return holds(residual(R::b, "op(A)*X", operated(p, *a) * p.matrix(R::b, When::after), "B",
+                        p.matrix(R::b)));
+}
+
+/// An algorithm makes a good left inverse or a good right one, but not both.
+Claim inverse(const Problem& p) {
+  const std::optional<Matrix> a =
+      p.call.has(R::pivots) ? multiplied_out(p, When::before) : p.matrix(R::a);
+  if (!a || p.scalar(R::info, When::after) != 0.0) return singular();
+  const Matrix x = p.matrix(R::c, When::after);
+  const Matrix one = identity(p.call[R::n]);
+  return {{residual(R::c, "A times its inverse", *a * x, "the identity", one),
+           residual_by_rows(R::c, "the inverse times A", x * *a, "the identity", one)},
+          true};
+}
+
+Claim geqrf(const Problem& p) {
+  const Stored factors = p.stored(R::a, When::after);
+  const Matrix q = reflectors(factors, p.elements(R::tau, When::after));
+  return holds(residual(R::a, "Q*R", q * factors.matrix(0, all), "A", p.matrix(R::a)));
+}
+
+/// By the normal equations. R is left in A, and the solution in C's first rows.
+Claim gels(const Problem& p) {
+  const Stored factors = p.stored(R::a, When::after);
+  if (has_zero_on_diagonal(factors)) return singular();
+  const Matrix a = p.matrix(R::a);
+  const Matrix r = factors.matrix(0, all);
+  Claim claim = holds({R::a, adjoint(r) * levelled(r), adjoint(a) * levelled(a), "R'*R", "A'*A"});
+  if (p.call[R::k] == 0) return claim;
+  std::vector<std::int64_t> first_rows(p.call[R::n]);
+  std::iota(first_rows.begin(), first_rows.end(), 0);
+  const Matrix x = rows_of(p.matrix(R::c, When::after), std::move(first_rows));
+  claim.equations.push_back(
+      {R::c, adjoint(a) * levelled(a * x), adjoint(a) * levelled(p.matrix(R::c)), "A'*A*X", "A'*C"});
+  return claim;
+}
+
+}  // namespace shim::verify

@@ -1,0 +1,47 @@
+#include "verify/tally.hpp"
+
+#include <utility>
+
+#include "base/cold_lock.hpp"
+#include "base/line_writer.hpp"
+#include "base/text.hpp"
+#include "base/thread.hpp"
+
+namespace shim::verify {
+
+void Tally::forget_parent() {
+  if (std::exchange(process_, process_id()) == process_id()) return;
+  verified_ = sampled_ = 0;
+  unchecked_.clear();
+  sites_.clear();
+}
+
+void Tally::count(const Routine& routine, Obstacle obstacle, bool is_sampled) {
+  const ColdLock lock;
+  forget_parent();
+  ++(obstacle.empty() ? verified_ : unchecked_[{obstacle, routine.id}]);
+  if (obstacle.empty() && is_sampled) ++sampled_;
+}
+
+bool Tally::is_new_site(const Routine& routine, const void* caller) {
+  const ColdLock lock;
+  forget_parent();
+  return sites_.emplace(routine.id, caller).second;
+}
+
+void Tally::print() {
+  const ColdLock lock;
+  forget_parent();
+  std::uint64_t total = verified_;
+  std::string lines;
+  for (const auto& [key, count] : unchecked_) {
+    total += count;
+    lines += format("\n  {} of {}: {}", count, routine(key.second).source_name(), key.first);
+  }
+  if (total == 0) return;
+  say(format("--verify checked {} of {} computing call{}{}.{}{}", verified_, total,
+             total == 1 ? "" : "s", sampled_ == 0 ? "" : format(", {} by sampling", sampled_),
+             lines.empty() ? "" : " It could not check, or not all of:", lines));
+}
+
+}  // namespace shim::verify

@@ -1,0 +1,32 @@
+// What a process has verified, and what it could not.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "api/routine.hpp"
+#include "verify/obstacle.hpp"
+
+namespace shim::verify {
+
+class Tally {
+ public:
+  void count(const Routine& routine, Obstacle obstacle, bool is_sampled = false);
+
+  /// True once for each place in the program.
+  bool is_new_site(const Routine& routine, const void* caller);
+
+  void print();
+
+ private:
+  void forget_parent();
+
+  // All under the ColdLock.
+  std::uint64_t verified_ = 0, sampled_ = 0;
+  std::map<std::pair<Obstacle, RoutineId>, std::uint64_t> unchecked_;
+  std::set<std::pair<RoutineId, const void*>> sites_;
+  int process_ = 0;
+};
+
+}  // namespace shim::verify

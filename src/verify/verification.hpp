@@ -1,0 +1,29 @@
+// Checks one call's results against the definition of its operation.
+#pragma once
+
+#include "verify/snapshot.hpp"
+#include "verify/tally.hpp"
+
+namespace shim::verify {
+
+struct Verdict;
+
+class Verification {
+ public:
+  /// Just before a call that computes. It waits for the call's stream, and copies the inputs.
+  Verification(Tally& tally, const Inspection& inspection);
+
+  /// After the call. It waits again, and returns what is wrong.
+  std::vector<Finding> finish();
+
+ private:
+  Obstacle begin();
+  Verdict judge(const Call& call);
+
+  Tally& tally_;
+  Inspection inspection_;  // the same call, with findings of its own
+  Snapshot snapshot_;
+  Obstacle obstacle_;
+};
+
+}  // namespace shim::verify

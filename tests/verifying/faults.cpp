@@ -1,0 +1,108 @@
+#include "faults.hpp"
+
+#include <cstring>
+
+#include "api/lt_matmul.hpp"
+#include "backend/host/host.hpp"
+#include "backend/host/rounding.hpp"
+#include "data/parcel.hpp"
+
+namespace shim {
+namespace {
+
+Fault fault = Fault::none;
+int detail = 0;
+
+/// The tests' descriptors are arrays with a word for each attribute.
+void get_attribute(const Call& call) {
+  const Word* descriptor = to_pointer<Word>(call.args[0]);
+  std::memcpy(to_pointer(call.args[2]), &descriptor[call.args[1]], call.args[3]);
+}
+
+class Descriptors final : public Executor {
+  void execute(Call& call) override { get_attribute(call); }
+};
+
+void spoil(DataType type, void* element) {
+  const std::complex<double> value = load_element(type, element);
+  host::store_element(type, value + 3 * (1 + std::abs(value)), element);
+}
+
+void spoil_first_element(const Call& call, Role role) {
+  if (call.shape->param(role).kind == Kind::scalar)
+    return spoil(call.type_of(role), call.address(role));
+  const auto parcels = parcels_of(call, {}, [](const Call&, Role) { return Factor::other; });
+  const Parcel* last = nullptr;
+  for (const Parcel& parcel : parcels.value()) {
+    if (parcel.role() == role) last = &parcel;
+  }
+  if (last == nullptr) std::abort();
+  const Footprint& shape = last->operand.footprint;
+  const Word batch = shape.indirect ? to_pointer<Word>(last->operand.address)[shape.batches - 1]
+                                    : last->batch_address(shape.batches - 1);
+  spoil(last->type, to_pointer(batch + shape.column(0).offset * size_of(last->type)));
+}
+
+void* element_of_c(const Call& call, Word row, Word col) {
+  return call.address<char>(Role::c) +
+         (row + col * call[Role::ldc]) * size_of(call.type_of(Role::c));
+}
+
+void spoil_results(const Call& call) {
+  const auto corner = [&] { return element_of_c(call, call[Role::m] - 1, call[Role::n] - 1); };
+  if (fault == Fault::wrong_element) spoil_first_element(call, call.shape->all[detail].role);
+  if (fault == Fault::wrong_corner) spoil(call.type_of(Role::c), corner());
+  if (fault == Fault::not_a_number) host::store_element(call.type_of(Role::c), NAN, corner());
+  if (fault == Fault::wrong_tile) {
+    for (int col = detail; col < detail + 16; ++col)
+      std::memset(element_of_c(call, detail, col), 0, 16 * size_of(call.type_of(Role::c)));
+  }
+  if (fault == Fault::last_of_equals) {
+    const float* x = call.address<float>(Role::x);
+    int& index = *call.address<int>(Role::result);
+    for (int i = index; i < call[Role::n]; ++i) {
+      if (std::abs(x[i]) == std::abs(x[index - 1])) index = i + 1;
+    }
+  }
+}
+
+Call misread(Call call) {
+  if (fault == Fault::dropped_term) {
+    const Role inner = call.has(Role::k) ? Role::k : Role::n;
+    call.set(inner, call[inner] - 1);
+  }
+  // A conjugate transpose becomes a plain one.
+  if (fault == Fault::flipped_flag) call.args[detail] = call.args[detail] == 1 ? 0 : 1;
+  return call;
+}
+
+void compute(Call& call) {
+  LtMatmul descriptors;
+  if (call.family() == Family::lt_matmul) {
+    Descriptors library;
+    read_descriptors(call, library, descriptors);
+    call.lt = &descriptors;
+  }
+  if (call.lt != nullptr || (call.family() == Family::gemm && fault >= Fault::tf32_inputs)) {
+    multiply_plainly(call, fault, detail);
+  } else {
+    Call changed = misread(call);
+    host_backend().execute(changed);
+    call.status = changed.status;
+    call.values = changed.values;
+  }
+  spoil_results(call);
+  call.lt = nullptr;
+}
+
+}  // namespace
+
+void run_with_fault(Call& call) {
+  if (computes(call.family())) return compute(call);
+  if (call.shape->api == Api::lt) return get_attribute(call);
+  if (call.routine->id != RoutineId::cublasSetSmCountTarget) return host_backend().execute(call);
+  fault = static_cast<Fault>(call.args[1] % 256);
+  detail = static_cast<int>(call.args[1] / 256);
+}
+
+}  // namespace shim
