@@ -13,9 +13,9 @@ bool is_narrow(const LtMatmul& lt) { return size_of(lt.type_of(Role::a)) <= 1; }
 
 /// Each question costs a call, so an ordinary product is asked only a few.
 struct Question {
-  bool (*matters)(const LtMatmul&);
-  std::int32_t id;
-  int bytes;
+  bool (*matters)(const LtMatmul&) = nullptr;
+  std::int32_t id = 0;
+  int bytes = 0;
   Word usual = 0;
 };
 

@@ -68,7 +68,7 @@ void Surroundings::note_library(Backend& backend, const Routine& routine) {
 void Surroundings::note_new_gpu(Device& device, int ordinal) {
   // It describes the current GPU, and the call's may be another by mistake.
   if (device.ordinal() != ordinal) return;
-  gpus_ |= std::uint64_t{1} << (ordinal % 64);
+  gpus_ |= std::uint64_t{1} << (static_cast<unsigned>(ordinal) % 64);
   catalog_.set_property(format("gpu.{}", ordinal), device.description());
 }
 

@@ -76,19 +76,19 @@ bool try_to_claim(Claim& claim, const Origin& origin) {
   const bool is_new = descriptor >= 0;
   if (!is_new) descriptor = open_file(claim.path, flags);
   struct stat status {};
-  if (descriptor < 0 || fstat(descriptor, &status) != 0) {
-    claim.problem = error_text(errno);
-  } else if (!S_ISREG(status.st_mode)) {
-    claim.problem = "it is not a regular file";
-  } else if (!take_lock(descriptor, is_new) || is_related(descriptor, origin)) {
-    close(descriptor);
-    return false;
-  } else if (ftruncate(descriptor, 0) == 0) {
-    claim.descriptor = descriptor;
-    return true;
-  } else {
-    claim.problem = error_text(errno);
+  const bool is_open = descriptor >= 0 && fstat(descriptor, &status) == 0;
+  if (is_open && S_ISREG(status.st_mode)) {
+    if (!take_lock(descriptor, is_new) || is_related(descriptor, origin)) {
+      close(descriptor);
+      return false;
+    }
+    if (ftruncate(descriptor, 0) == 0) {
+      claim.descriptor = descriptor;
+      return true;
+    }
   }
+  const bool is_special = is_open && !S_ISREG(status.st_mode);
+  claim.problem = is_special ? "it is not a regular file" : error_text(errno);
   if (descriptor >= 0) close(descriptor);
   return true;
 }

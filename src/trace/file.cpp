@@ -26,8 +26,9 @@ std::span<char> map(int descriptor, std::uint64_t offset, std::uint64_t size) {
   return {static_cast<char*>(pages), slack + size};
 }
 
+/// Should it fail, the parent's pages stay mapped, and only a call in flight could reach them.
 void make_private(void* pages, std::size_t size) {
-  mmap(pages, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  (void)mmap(pages, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
 }  // namespace
