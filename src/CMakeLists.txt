@@ -8,6 +8,7 @@ shim_add_component(check shim_data shim_device)
 shim_add_component(verify shim_check)
 shim_add_component(trace shim_data)
 shim_add_component(backend shim_api shim_device)
+shim_add_component(replay shim_trace shim_backend)
 
 file(GLOB shim_sources CONFIGURE_DEPENDS shim/*.cpp)
 add_library(cublas_shim SHARED ${shim_sources})
@@ -23,7 +24,7 @@ set_source_files_properties(shim/exports.cpp
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 add_executable(cublas-shim ${tool_sources})
-target_link_libraries(cublas-shim PRIVATE shim_check shim_backend shim_trace)
+target_link_libraries(cublas-shim PRIVATE shim_check shim_replay)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(cublas-shim PRIVATE CUBLAS_SHIM_BIN_TO_LIB="${bin_to_lib}")
 shim_publish(cublas-shim command)

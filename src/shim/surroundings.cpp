@@ -9,6 +9,7 @@
 #include "base/stack.hpp"
 #include "base/text.hpp"
 #include "base/thread.hpp"
+#include "trace/variables.hpp"
 
 namespace shim {
 namespace {
@@ -45,13 +46,12 @@ Surroundings::Surroundings(trace::CatalogWriter& catalog) : catalog_(catalog) {
   catalog.set_property("clock-offset", std::to_string(wall_clock_at_zero()));
   catalog.set_property("shim-version", CUBLAS_SHIM_VERSION);
   catalog.set_property("backend", options().backend == BackendChoice::host ? "host" : "cublas");
-  // Those that change what cuBLAS computes, or which calls are traced.
-  for (const char* variable : {"NVIDIA_TF32_OVERRIDE", "CUBLAS_WORKSPACE_CONFIG",
-                               "CUBLAS_EMULATION_STRATEGY", "CUBLAS_EMULATE_SINGLE_PRECISION",
-                               "CUBLAS_EMULATE_DOUBLE_PRECISION", "CUBLAS_SHIM_FILTER"}) {
+  const auto note = [&](const char* variable) {
     if (const char* value = std::getenv(variable))
       catalog.set_property(format("env.{}", variable), value);
-  }
+  };
+  std::ranges::for_each(trace::cublas_variables, note);
+  note("CUBLAS_SHIM_FILTER");  // it tells why calls are missing
 }
 
 void Surroundings::note_library(Backend& backend, const Routine& routine) {

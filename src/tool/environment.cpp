@@ -20,17 +20,6 @@ void set_list(const char* name, const std::string& first, const std::string& sec
   setenv(name, (first + (first.empty() || second.empty() ? "" : ":") + second).c_str(), 1);
 }
 
-/// libcublas binds to whichever libcublasLt is loaded already, so its own has to come first.
-void preload_lt_beside(const fs::path& library) {
-  std::error_code missing;
-  const std::string name = fs::canonical(library, missing).filename();
-  constexpr std::string_view stem = "libcublas.so.";
-  if (!name.starts_with(stem)) return;
-  const fs::path lt =
-      fs::canonical(library).parent_path() / ("libcublasLt.so." + name.substr(stem.size(), 2));
-  if (fs::exists(lt)) preload(lt);
-}
-
 /// The preloaded stand-in wins over a real runtime that an RPATH brings in. The replacement
 /// libraries satisfy the loader where NVIDIA's are not installed.
 void attach_stand_in(const fs::path& folder) {
@@ -68,6 +57,16 @@ fs::path library_folder() {
 
 fs::path shim_library() { return library_folder() / shim_file; }
 
+std::optional<fs::path> lt_beside(const fs::path& library) {
+  std::error_code missing;
+  const fs::path real = fs::canonical(library, missing);
+  const std::string name = real.filename();
+  constexpr std::string_view stem = "libcublas.so.";
+  if (!name.starts_with(stem)) return std::nullopt;
+  const fs::path lt = real.parent_path() / ("libcublasLt.so." + name.substr(stem.size(), 2));
+  return fs::exists(lt) ? std::optional(lt) : std::nullopt;
+}
+
 void search_first(const fs::path& folder) {
   if (folder.string().find_first_of(":;") != std::string::npos) {
     throw Failure(
@@ -91,8 +90,9 @@ void attach_shim(const Options& options) {
   if (variable("ASAN_OPTIONS").find("verify_asan_link_order") == std::string::npos)
     set_list("ASAN_OPTIONS", variable("ASAN_OPTIONS"), "verify_asan_link_order=0");
   if (options.backend == BackendChoice::host) attach_stand_in(library_folder());
-  if (options.backend == BackendChoice::cublas && !options.library.empty())
-    preload_lt_beside(options.library);
+  if (options.backend == BackendChoice::cublas && !options.library.empty()) {
+    if (const auto lt = lt_beside(options.library)) preload(*lt);
+  }
 }
 
 bool explain_unreached_stand_in(const Options& options, const std::string& command) {

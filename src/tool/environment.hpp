@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "base/options.hpp"
@@ -17,6 +18,10 @@ std::string file_of_command(const std::string& command);
 /// The folder that holds libcublas_shim.so, found from where this command is.
 std::filesystem::path library_folder();
 std::filesystem::path shim_library();
+
+/// The libcublasLt that belongs to a libcublas. That binds to whichever is loaded already, so its
+/// own has to come first.
+std::optional<std::filesystem::path> lt_beside(const std::filesystem::path& library);
 
 /// Adds a library to LD_PRELOAD, after the user's own.
 void preload(const std::filesystem::path& library);

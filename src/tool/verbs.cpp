@@ -8,6 +8,8 @@ Verb dump_verb();
 Verb summary_verb();
 Verb export_verb();
 Verb diff_verb();
+Verb replay_verb();
+Verb repro_verb();
 Verb explain_verb();
 Verb doctor_verb();
 
@@ -18,6 +20,8 @@ std::vector<Verb> all_verbs() {
   verbs.push_back(summary_verb());
   verbs.push_back(export_verb());
   verbs.push_back(diff_verb());
+  verbs.push_back(replay_verb());
+  verbs.push_back(repro_verb());
   verbs.push_back(explain_verb());
   verbs.push_back(doctor_verb());
   return verbs;

@@ -1,0 +1,115 @@
+#include "replay/layout.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <tuple>
+
+#include "base/text.hpp"
+#include "replay/unplayable.hpp"
+
+namespace shim::replay {
+namespace {
+
+using Sharing = Claim::Sharing;
+
+bool shares(const Claim& claim) { return claim.sharing <= Sharing::batch; }
+std::int64_t begin_of(const Claim& claim) { return claim.address + claim.reach.begin; }
+std::int64_t end_of(const Claim& claim) { return claim.address + claim.reach.end; }
+
+std::string name_for(const std::vector<Claim>& claims, std::span<const std::size_t> members) {
+  std::vector<std::string> names;
+  for (const std::size_t member : members) {
+    const Claim& claim = claims[member];
+    const bool is_entry = claim.sharing == Sharing::batch || claim.sharing == Sharing::fresh_batch;
+    const std::string name = std::string(claim.name) + (is_entry ? "_data" : "");
+    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+  }
+  return join(names, "_");
+}
+
+/// Such as `1.5G`, as --memory-limit takes it.
+std::string size_text(double bytes) {
+  std::string_view units = " KMGT";
+  for (; bytes >= 1024 && units.size() > 1; units.remove_prefix(1)) bytes /= 1024;
+  return units[0] == ' ' ? format("{} bytes", bytes) : format("{:.4g}{}", bytes, units[0]);
+}
+
+}  // namespace
+
+/// Claims that overlap, directly or through others.
+struct Layout::Cluster {
+  std::span<std::size_t> members;
+  std::int64_t begin, end;
+};
+
+Budget::Budget(std::uint64_t limit) : limit_(std::min<std::uint64_t>(limit, Buffer::largest - 1)) {}
+
+void Budget::require(std::uint64_t count, std::uint64_t bytes_each) const {
+  if (count <= (limit_ - spent_) / bytes_each) return;
+  const auto real = [](std::uint64_t number) { return static_cast<double>(number); };
+  throw Unplayable(format("it needs {} or more, and --memory-limit is {}",
+                          size_text(real(spent_) + real(count) * real(bytes_each)),
+                          size_text(real(limit_))));
+}
+
+void Budget::spend(std::uint64_t count, std::uint64_t bytes_each) {
+  require(count, bytes_each);
+  spent_ += count * bytes_each;
+}
+
+std::size_t Layout::add(Claim claim) {
+  claim.address &= (Word{1} << 60) - 1;  // so that no sum overflows
+  claims_.push_back(claim);
+  return claims_.size() - 1;
+}
+
+std::vector<Layout::Cluster> Layout::clusters(std::vector<std::size_t>& order) const {
+  std::ranges::sort(order, {}, [this](std::size_t at) {
+    return std::tuple(shares(claims_[at]), claims_[at].memory, begin_of(claims_[at]));
+  });
+  std::vector<Cluster> found;
+  for (std::size_t at = 0; at < order.size(); ++at) {
+    const Claim& claim = claims_[order[at]];
+    const Claim& previous = claims_[order[at == 0 ? 0 : at - 1]];
+    if (at > 0 && shares(previous) && previous.memory == claim.memory &&
+        begin_of(claim) < found.back().end) {
+      Cluster& last = found.back();
+      last.members = {last.members.data(), last.members.size() + 1};
+      last.end = std::max(last.end, end_of(claim));
+    } else {
+      found.push_back({{&order[at], 1}, begin_of(claim), end_of(claim)});
+    }
+  }
+  // From here on they go in the order of the arguments.
+  for (const Cluster& cluster : found) std::ranges::sort(cluster.members);
+  std::ranges::sort(found, {}, [](const Cluster& cluster) { return cluster.members[0]; });
+  return found;
+}
+
+std::vector<Buffer> Layout::settle(Budget& budget) {
+  std::vector<std::size_t> order(claims_.size());
+  std::iota(order.begin(), order.end(), 0);
+  addresses_.resize(claims_.size());
+  std::vector<Buffer> buffers;
+  for (const Cluster& cluster : clusters(order)) {
+    const Claim& first = claims_[cluster.members[0]];
+    // Only the entries of arrays can have a name in common, and then they are packed together.
+    const std::string name = name_for(claims_, cluster.members);
+    const auto index =
+        static_cast<std::size_t>(std::ranges::find(buffers, name, &Buffer::name) - buffers.begin());
+    if (index == buffers.size())
+      buffers.push_back({name, first.memory, 0, first.sharing == Sharing::workspace});
+    Buffer& buffer = buffers[index];
+    const std::int64_t gap = (cluster.begin - buffer.size) & (Buffer::alignment - 1);
+    budget.spend(gap + cluster.end - cluster.begin);
+    for (const std::size_t member : cluster.members) {
+      addresses_[member] =
+          scene_address(index, buffer.size + gap + claims_[member].address - cluster.begin);
+    }
+    buffer.size += gap + cluster.end - cluster.begin;
+  }
+  return buffers;
+}
+
+}  // namespace shim::replay

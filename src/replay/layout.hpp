@@ -1,0 +1,86 @@
+// Turning another process's addresses into buffers of our own.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/param.hpp"
+
+namespace shim::replay {
+
+enum class Memory : std::uint8_t { device, host, pinned, managed, freed };
+
+struct Buffer {
+  static constexpr std::int64_t alignment = 256;  // cudaMalloc's, and the most that cuBLAS heeds
+  static constexpr std::int64_t largest = std::int64_t{1} << 47;
+  static constexpr char filler = 0x3c;  // a small finite number in every floating-point type
+
+  std::string name;  // an identifier, made of the names of the arguments that point into it
+  Memory memory = Memory::device;
+  std::int64_t size = 0;
+  bool is_workspace = false;  // so it needs no filler
+};
+
+// A scene address is a buffer's number and an offset into it. 0 is NULL.
+constexpr Word scene_address(std::size_t buffer, std::int64_t offset) {
+  return static_cast<Word>(buffer + 1) << 48 | offset;
+}
+constexpr std::size_t buffer_of(Word address) {
+  return static_cast<std::size_t>(address >> 48) - 1;
+}
+constexpr std::int64_t offset_of(Word address) { return address & ((Word{1} << 48) - 1); }
+
+/// The bytes that a pointer needs, counted from where it points. They include that byte.
+struct Reach {
+  std::int64_t begin = 0, end = 1;
+};
+
+struct Claim {
+  enum class Sharing : std::uint8_t {
+    operand,      // it shares a buffer with the claims that it overlaps
+    batch,        // likewise, and otherwise with the other entries of its array
+    fresh_batch,  // it lies beside the other entries of its array
+    alone,        // nothing else can write to it
+    workspace,    // likewise
+  };
+
+  std::string_view name;
+  Word address;  // as recorded
+  Reach reach;
+  Memory memory;
+  Sharing sharing;
+};
+
+/// Bytes that count against --memory-limit. Both functions throw Unplayable if there are too many.
+class Budget {
+ public:
+  explicit Budget(std::uint64_t limit);
+
+  void require(std::uint64_t count, std::uint64_t bytes_each = 1) const;
+  void spend(std::uint64_t count, std::uint64_t bytes_each = 1);
+
+ private:
+  std::uint64_t limit_, spent_ = 0;
+};
+
+/// Claims that overlapped keep their distance, and each keeps its alignment.
+class Layout {
+ public:
+  /// Returns the claim's number. Its reach is within Buffer::largest.
+  std::size_t add(Claim claim);
+
+  std::vector<Buffer> settle(Budget& budget);
+
+  /// Once settled: a claim's scene address.
+  [[nodiscard]] Word operator[](std::size_t claim) const { return addresses_[claim]; }
+
+ private:
+  struct Cluster;
+
+  std::vector<Cluster> clusters(std::vector<std::size_t>& order) const;
+
+  std::vector<Claim> claims_;
+  std::vector<Word> addresses_;
+};
+
+}  // namespace shim::replay

@@ -1,0 +1,37 @@
+// The memory and the clock that a replay uses: a GPU's, or the CPU's.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace shim::replay {
+
+/// A failure that is not told otherwise throws std::runtime_error.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  /// One block of device memory, aligned as cudaMalloc aligns. It takes the place of the last one.
+  /// Null if there is not that much.
+  virtual char* block(std::size_t bytes) = 0;
+
+  // These take the block's memory, and the first takes the host's too.
+  virtual void copy(void* into, const void* from, std::size_t bytes) = 0;
+  virtual void fill(void* memory, char byte, std::size_t bytes) = 0;
+
+  /// Waits for all work. Returns the name of the error that a kernel left, or nothing.
+  virtual std::string wait() = 0;
+
+  /// The nanoseconds that it takes over the work that a function gives it.
+  virtual double time(const std::function<void()>& work) = 0;
+
+  [[nodiscard]] virtual std::string description() const = 0;
+};
+
+std::unique_ptr<Machine> open_cpu();
+
+/// The first GPU that is visible.
+std::unique_ptr<Machine> open_gpu();
+
+}  // namespace shim::replay

@@ -1,0 +1,263 @@
+#include "replay/placing.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "device/memory.hpp"
+
+namespace shim::replay {
+namespace {
+
+using Sharing = Claim::Sharing;
+
+/// What a batch costs here and in the layout, beside its own memory.
+constexpr std::uint64_t bookkeeping_for_entry = 160;
+
+constexpr Reach too_far{0, Buffer::largest};
+
+/// cuBLAS ignores some arguments that name a type, and goes by the routine's name.
+std::int64_t widest_element(const Call& call, const Footprint& footprint) {
+  const Element element = call.shape->param(footprint.role).element;
+  const std::int64_t told = element_size(call, footprint);
+  return told <= 0
+             ? 0
+             : std::max<std::int64_t>(told, size_of(fixed_type(call.routine->precision, element)));
+}
+
+/// It covers the unused triangle and a unit diagonal too, as a program's own array would.
+Reach reach_of(Footprint shape, std::int64_t element) {
+  if (shape.empty() || element <= 0) return {};
+  if (shape.storage == Storage::packed) {
+    shape.below = std::max<std::int64_t>(shape.below, 0);
+    shape.above = std::max<std::int64_t>(shape.above, 0);
+  } else {
+    shape.rows = shape.least_ld();
+    shape.storage = Storage::dense;
+    shape.below = shape.above = Footprint::all;
+  }
+  constexpr std::uint64_t origin = std::uint64_t{1} << 62U;
+  const Span span = span_of(shape, origin, element);
+  if (span.overflows() || span.end - span.begin > Buffer::largest) return too_far;
+  return {static_cast<std::int64_t>(span.begin - origin),
+          static_cast<std::int64_t>(span.end - origin)};
+}
+
+Memory memory_of(const trace::Placement& placement) {
+  switch (static_cast<Space>(placement.space)) {
+    case Space::device: return Memory::device;
+    case Space::pinned: return Memory::pinned;
+    case Space::managed: return Memory::managed;
+    default: return placement.readable ? Memory::host : Memory::freed;
+  }
+}
+
+/// A pointer that ran out of its allocation gets one of just that size.
+void copy_mistake(const trace::Placement& placement, Claim& claim) {
+  claim.memory = memory_of(placement);
+  const std::uint64_t inside = static_cast<std::uint64_t>(claim.address) - placement.begin;
+  if (inside >= placement.size || placement.size > Buffer::largest) return;
+  const Reach allocation{-static_cast<std::int64_t>(inside),
+                         static_cast<std::int64_t>(placement.size - inside)};
+  if (claim.reach.begin < allocation.begin || claim.reach.end > allocation.end)
+    claim.reach = allocation;
+}
+
+bool is_aligned(Word address, std::int64_t alignment) {
+  return alignment <= 1 || address % alignment == 0;
+}
+
+bool lies_inside(Span span, Word address, const Scene& scene) {
+  const auto first = static_cast<std::uint64_t>(scene_address(buffer_of(address), 0));
+  const Buffer& buffer = scene.buffers[buffer_of(address)];
+  return span.begin >= first && span.end <= first + buffer.size && buffer.memory != Memory::freed;
+}
+
+}  // namespace
+
+Placing::Placing(const trace::RecordedCall& recorded,
+                 const std::vector<trace::CapturedParcel>& parcels, const Wishes& wishes)
+    : recorded_(recorded),
+      keeps_mistakes_(wishes.purpose == Purpose::reproduce),
+      budget_(wishes.memory_limit) {
+  for (const trace::CapturedParcel& each : parcels)
+    parcels_[{each.parcel.role(), each.parcel.group}] = &each.parcel;
+}
+
+const Parcel* Placing::parcel_for(Role role, std::int32_t group) const {
+  const auto found = parcels_.find({role, group});
+  return found == parcels_.end() ? nullptr : found->second;
+}
+
+const trace::Placement* Placing::placement_of(Role role) const {
+  const auto found =
+      std::ranges::find(recorded_.placements, trace::position_of(*recorded_.call.shape, role),
+                        &trace::Placement::position);
+  return keeps_mistakes_ && found != recorded_.placements.end() ? &*found : nullptr;
+}
+
+void Placing::add(Role role, Claim claim, std::int64_t alignment) {
+  if (keeps_mistakes_ && claim.address == 0) return;
+  if (!keeps_mistakes_ && !is_aligned(claim.address, alignment))
+    throw Unplayable(format("{} is misaligned", claim.name));
+  if (const trace::Placement* placement = placement_of(role)) copy_mistake(*placement, claim);
+  claims_[role] = layout_.add(claim);
+}
+
+void Placing::add_operands(const Call& problem) {
+  const Contract contract(problem);
+  for (const Footprint& footprint : contract.footprints()) {
+    if (!keeps_mistakes_ && !footprint.empty()) {
+      if (element_size(problem, footprint) <= 0) {
+        throw Unplayable(
+            format("the size of an element of {} is not known", problem.name_of(footprint.role)));
+      }
+      // A stride of zero lets a call take very long in little memory.
+      budget_.require(std::max(footprint.batches, footprint.cols));
+    }
+    footprint.indirect ? add_entries(problem, footprint) : add_direct(problem, footprint);
+  }
+}
+
+void Placing::add_direct(const Call& problem, const Footprint& footprint) {
+  const Role role = footprint.role;
+  Claim claim{problem.name_of(role), address_of(problem, footprint),
+              reach_of(footprint, widest_element(problem, footprint)),
+              footprint.place == Place::device ? Memory::device : Memory::host, Sharing::operand};
+  if (claim.address == 0 && (footprint.optional || footprint.empty())) return;
+  const std::int64_t alignment = transfers(problem.family()) ? 1 : element_size(problem, footprint);
+  if (!keeps_mistakes_) {
+    const Parcel* parcel = parcel_for(role, problem.group);
+    const bool is_used = parcel != nullptr && !parcel->operand.maybe_unused;
+    if (is_used && claim.address == 0) throw Unplayable(format("{} is NULL", claim.name));
+    if (!is_used && !is_aligned(claim.address, alignment)) claim.address = 0;
+    // What is written through another operand must not become a row number.
+    if (claim.address == 0 || role == Role::pivots) claim.sharing = Sharing::alone;
+  }
+  add(role, claim, alignment);
+}
+
+void Placing::add_entries(const Call& problem, const Footprint& footprint) {
+  const auto count = static_cast<std::size_t>(std::max<std::int64_t>(footprint.batches, 0));
+  budget_.spend(count, bookkeeping_for_entry);
+  Array& array = arrays_[footprint.role];
+  array.first_of_group[problem.group] = array.entries.size();
+  Footprint one = footprint;
+  one.indirect = false;
+  one.batches = 1;
+  const Reach reach = reach_of(one, widest_element(problem, footprint));
+  const std::string_view name = problem.name_of(footprint.role);
+
+  const Parcel* parcel = parcel_for(footprint.role, problem.group);
+  if (parcel != nullptr && parcel->pointers.size() == count) {
+    for (const Word pointer : parcel->pointers) {
+      if (!keeps_mistakes_ && !is_aligned(pointer, parcel->operand.element_size))
+        throw Unplayable(format("an entry of {} is misaligned", name));
+      array.entries.push_back(
+          {layout_.add({name, pointer, reach, Memory::device, Sharing::batch})});
+    }
+    return;
+  }
+  const std::int64_t step = (reach.end + Buffer::alignment - 1) & -Buffer::alignment;
+  budget_.require(count, step);
+  const Reach all{0, std::max<std::int64_t>(static_cast<std::int64_t>(count) * step, 1)};
+  const std::size_t claim = layout_.add({name, 0, all, Memory::device, Sharing::fresh_batch});
+  for (std::int64_t offset = 0; offset + step <= all.end; offset += step)
+    array.entries.push_back({claim, offset});
+  if (parcel != nullptr) array.is_made_up = true;
+}
+
+bool Placing::add_scalar(const Param& param, std::int64_t count) {
+  const Call& call = recorded_.call;
+  if (param.width == Width::element) return false;
+  if (recorded_.sides().on_host(param.role)) {
+    const trace::Placement* placement = placement_of(param.role);
+    const Memory memory = placement == nullptr ? Memory::host : memory_of(*placement);
+    if (memory != Memory::device && memory != Memory::freed) return false;
+  }
+  const std::int64_t each = size_of(call.type_of(param.role));
+  const std::int64_t room = each > 0 ? each : Word{sizeof(Call::Value)};
+  const Reach reach =
+      count > Buffer::largest / room ? too_far : Reach{0, std::max(count * room, room)};
+  if (call[param.role] != 0)
+    add(param.role, {param.name.view(), call[param.role], reach, Memory::device, Sharing::operand},
+        each);
+  return true;
+}
+
+void Placing::add_workspace(Word address, std::int64_t size) {
+  if (size < 0) throw Unplayable("the size of its workspace is negative");
+  if (size == 0) return;
+  const Reach reach{0, std::min(size, Buffer::largest)};
+  constexpr std::int64_t least_alignment = 16;
+  add(Role::workspace, {"workspace", address, reach, Memory::device, Sharing::workspace},
+      least_alignment);
+}
+
+void Placing::add_pointees(const LtSetup& lt) {
+  for (const LtSetting& setting : lt.settings) {
+    if (setting.room == 0) continue;
+    pointees_[setting.pointee] =
+        layout_.add({setting.pointee, 0, {0, setting.room}, Memory::device, Sharing::alone});
+  }
+}
+
+Word Placing::address_for(Role role) const {
+  const auto found = claims_.find(role);
+  return found == claims_.end() ? 0 : layout_[found->second];
+}
+
+void Placing::settle(Scene& scene) {
+  // An array has a buffer to itself, so that no data from the trace can become an address.
+  for (const auto& [role, array] : arrays_) {
+    const std::string_view name = scene.call.name_of(role);
+    const auto bytes = static_cast<std::int64_t>(array.entries.size() * sizeof(Word));
+    const Reach reach{0, std::max<std::int64_t>(bytes, 1)};
+    add(role, {name, recorded_.call[role], reach, Memory::device, Sharing::alone}, sizeof(Word));
+    if (array.is_made_up && !recorded_.findings.empty()) {
+      scene.caveats.push_back(
+          format("the trace lacks the pointers in {}, so a mistake in those is not made", name));
+    }
+  }
+  scene.buffers = layout_.settle(budget_);
+
+  for (const auto& [role, claim] : claims_) scene.call.set(role, layout_[claim]);
+  for (const auto& [role, array] : arrays_) {
+    PointerArray made{address_for(role), {}};
+    for (const Pointer& entry : array.entries) {
+      const auto first = static_cast<std::uint64_t>(made.address);
+      const Span filled{first, first + (made.entries.size() + 1) * sizeof(Word)};
+      if (made.address == 0 || !lies_inside(filled, made.address, scene)) break;
+      made.entries.push_back(layout_[entry.claim] + entry.offset);
+    }
+    if (!made.entries.empty()) scene.arrays.push_back(std::move(made));
+  }
+  if (scene.workspace) scene.workspace->address = address_for(Role::workspace);
+  if (!scene.lt) return;
+  for (LtSetting& setting : scene.lt->settings) {
+    if (setting.pointee.empty()) continue;
+    setting.value =
+        setting.room == 0 ? address_for(Role::bias) : layout_[pointees_.at(setting.pointee)];
+  }
+}
+
+std::optional<Parcel> Placing::moved(Parcel parcel, const Scene& scene) const {
+  Operand& operand = parcel.operand;
+  operand.address = address_for(parcel.role());
+  if (operand.address == 0) return std::nullopt;
+  if (!operand.footprint.indirect) {
+    // Only the scalars of a grouped call are direct.
+    operand.address += std::max(parcel.group, 0) * operand.element_size;
+    operand.span = span_of(operand.footprint, operand.address, operand.element_size);
+    return lies_inside(operand.span, operand.address, scene) ? std::optional(std::move(parcel))
+                                                             : std::nullopt;
+  }
+  const Array& array = arrays_.at(parcel.role());
+  parcel.pointers.clear();
+  for (const Pointer& entry : std::span(array.entries)
+                                  .subspan(array.first_of_group.at(parcel.group),
+                                           static_cast<std::size_t>(operand.footprint.batches)))
+    parcel.pointers.push_back(layout_[entry.claim] + entry.offset);
+  return parcel;
+}
+
+}  // namespace shim::replay

@@ -1,0 +1,59 @@
+// Giving each pointer of a recorded call the memory that it needs.
+#pragma once
+
+#include <map>
+
+#include "replay/scene.hpp"
+#include "trace/captured_call.hpp"
+
+namespace shim::replay {
+
+class Placing {
+ public:
+  Placing(const trace::RecordedCall& recorded, const std::vector<trace::CapturedParcel>& parcels,
+          const Wishes& wishes);
+
+  /// Every operand gets memory, even one that a zero scalar leaves unused: many kernels read it.
+  void add_operands(const Call& problem);
+
+  /// False if the scalar is an ordinary one on the host, which needs no buffer.
+  bool add_scalar(const Param& param, std::int64_t count);
+
+  void add_workspace(Word address, std::int64_t size);
+  void add_pointees(const LtSetup& lt);
+
+  /// Fills in the scene's buffers, its arrays and its addresses.
+  void settle(Scene& scene);
+
+  /// Once settled: a parcel in its place in the scene. Nothing if it does not fit its buffer.
+  [[nodiscard]] std::optional<Parcel> moved(Parcel parcel, const Scene& scene) const;
+
+ private:
+  struct Pointer {
+    std::size_t claim;
+    std::int64_t offset = 0;
+  };
+  struct Array {
+    std::vector<Pointer> entries;
+    std::map<std::int32_t, std::size_t> first_of_group;
+    bool is_made_up = false;  // the trace lacks entries that the call used
+  };
+
+  [[nodiscard]] const Parcel* parcel_for(Role role, std::int32_t group) const;
+  [[nodiscard]] const trace::Placement* placement_of(Role role) const;
+  void add(Role role, Claim claim, std::int64_t alignment);
+  void add_direct(const Call& problem, const Footprint& footprint);
+  void add_entries(const Call& problem, const Footprint& footprint);
+  [[nodiscard]] Word address_for(Role role) const;
+
+  const trace::RecordedCall& recorded_;
+  const bool keeps_mistakes_;
+  std::map<std::pair<Role, std::int32_t>, const Parcel*> parcels_;
+  Budget budget_;
+  Layout layout_;
+  std::map<Role, std::size_t> claims_;  // a role with none is NULL
+  std::map<Role, Array> arrays_;
+  std::map<std::string_view, std::size_t> pointees_;
+};
+
+}  // namespace shim::replay

@@ -1,0 +1,84 @@
+// Making a scene's call on a library.
+#pragma once
+
+#include "backend/backend.hpp"
+#include "data/packing.hpp"
+#include "replay/machine.hpp"
+#include "replay/scene.hpp"
+#include "replay/seeds.hpp"
+
+namespace shim::replay {
+
+/// What lasts from one call to the next: a handle of each kind, made when it is first needed.
+class Player {
+ public:
+  Player(Backend& library, Machine& machine) : library_(library), machine_(machine) {}
+  ~Player();
+  Player(const Player&) = delete;
+  Player& operator=(const Player&) = delete;
+
+  /// Whether to offer recorded algorithms to cuBLASLt. They mean something in one version only.
+  bool offers_algorithms = true;
+
+ private:
+  friend class Take;
+
+  Word handle_for(Api api);
+  void apply(const std::vector<Setting>& settings, std::optional<Workspace> workspace);
+
+  Backend& library_;
+  Machine& machine_;
+  Seeds seeds_;
+  std::map<Api, Word> handles_;
+  std::map<RoutineId, Word> settings_;
+  std::optional<Workspace> workspace_;  // at its real address
+};
+
+/// One scene, set up in real memory. A player has one at a time.
+class Take {
+ public:
+  /// The scene is one that was made for a replay. Throws Unplayable.
+  Take(Player& player, const Scene& scene);
+
+  /// Makes the call, and does not wait for the GPU.
+  Status call();
+
+  /// What an item of the scene holds now.
+  std::string contents_of(const Item& item);
+
+  /// Whether cuBLASLt was left to choose, although the trace names an algorithm.
+  [[nodiscard]] bool dropped_algorithm() const { return dropped_algorithm_; }
+
+ private:
+  /// Destroys cuBLASLt's descriptors.
+  struct Descriptors {
+    Executor& library;
+    Word product = 0;
+    std::array<Word, 4> layouts{};
+    ~Descriptors();
+  };
+
+  struct alignas(Buffer::alignment) Line {
+    std::array<char, Buffer::alignment> bytes;
+  };
+
+  char* host_memory(std::size_t bytes);
+  [[nodiscard]] char* real(Word address) const;
+  [[nodiscard]] Copier reader() const;
+  void allocate();
+  void load();
+  void pass_values();
+  void describe(const LtSetup& lt);
+  void choose_algorithm(const LtSetup& lt);
+
+  Player& player_;
+  const Scene& scene_;
+  Call call_;
+  std::vector<char*> buffers_;
+  std::vector<std::vector<Line>> host_memory_;
+  Descriptors descriptors_;
+  std::array<Word, LtMatmul::algorithm_bytes / sizeof(Word)> algorithm_{};
+  bool dropped_algorithm_ = false;
+};
+
+}  // namespace shim::replay

@@ -1,0 +1,79 @@
+// All that it takes to make a recorded call again. Player runs a scene and c_program prints it, so
+// that a replay and a reproducer agree.
+#pragma once
+
+#include "data/parcel.hpp"
+#include "replay/layout.hpp"
+#include "replay/lt_setup.hpp"
+#include "replay/unplayable.hpp"
+#include "trace/reader.hpp"
+
+namespace shim::replay {
+
+/// An operand or a scalar, and what the trace tells of its contents.
+struct Item {
+  std::string name;
+  Parcel parcel;
+  std::optional<std::string> before = {};
+  std::optional<std::string> after = {};  // only if the scene has all that the call read
+};
+
+struct PointerArray {
+  Word address;
+  std::vector<Word> entries;
+};
+
+/// One of a handle's modes. A new handle has 0 in each.
+struct Setting {
+  RoutineId setter;
+  Word value;
+};
+
+struct Workspace {
+  Word address;
+  std::int64_t size;
+
+  bool operator==(const Workspace&) const = default;
+};
+
+constexpr bool is_pointer(const Param& param) {
+  return param.width == Width::pointer || param.passing == Passing::array;
+}
+
+/// Each address in it is a scene address, and lies in one of its buffers. So does every item.
+struct Scene {
+  /// Its handle is 1, or NULL. Its other pointers are NULL unless they lead into a buffer.
+  Call call;
+  std::vector<Buffer> buffers = {};
+  std::vector<PointerArray> arrays = {};
+  std::vector<Item> operands = {};     // in the buffers, like scalars on the device
+  std::vector<Item> values = {};       // on the host: scalars, and the arrays of a grouped call
+  std::vector<Setting> settings = {};  // of a cuBLAS handle
+  std::optional<Workspace> workspace = {};  // likewise
+  std::optional<LtSetup> lt = {};
+  std::vector<std::string> caveats = {};  // clauses, on where a reproducer departs from the trace
+
+  /// The item that is a call's, or one group's, operand or scalar. Null if there is none.
+  [[nodiscard]] const Item* find(Role role, std::int32_t group) const;
+};
+
+enum class Purpose : std::uint8_t {
+  replay,     // the call must be safe to make
+  reproduce,  // its mistakes are kept
+};
+
+struct Wishes {
+  static constexpr std::uint64_t usual_limit = std::uint64_t{4} << 30U;
+
+  Purpose purpose = Purpose::replay;
+  std::uint64_t memory_limit = usual_limit;  // for the buffers, and again for the data
+  const MathMode* math_mode = nullptr;       // instead of the recorded one
+};
+
+/// Whether a routine computes or transfers, or may do so for all that is known.
+bool does_work(const Routine& routine);
+
+/// Throws Unplayable. Nothing in the trace is trusted.
+Scene scene_of(const trace::RecordedCall& recorded, trace::Reader& reader, const Wishes& wishes);
+
+}  // namespace shim::replay

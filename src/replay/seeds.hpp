@@ -1,0 +1,22 @@
+// Data for the operands that a trace lacks.
+#pragma once
+
+#include <map>
+
+#include "data/parcel.hpp"
+
+namespace shim::replay {
+
+/// The same on every machine and in every run, so that two replays can be compared.
+class Seeds {
+ public:
+  /// Numbers between -1 and 1, except where the routine needs others to have a sensible result.
+  std::string contents_for(Family family, const Parcel& parcel);
+
+ private:
+  const std::string& pool_for(DataType type);
+
+  std::map<DataType, std::string> pools_;
+};
+
+}  // namespace shim::replay

@@ -1,0 +1,91 @@
+#include "replay/tolerance.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/numbers.hpp"
+
+namespace shim::replay {
+namespace {
+
+double share_for(DataType type) {
+  switch (real_type(type)) {
+    case DataType::f64: return 1e-11;
+    case DataType::f32: return 1e-4;
+    case DataType::f16: return 4e-3;
+    case DataType::bf16: return 3e-2;
+    case DataType::e4m3:
+    case DataType::e5m2: return 0.25;
+    default: return 0;
+  }
+}
+
+/// The type whose precision the recorded modes let the arithmetic fall to, if they name one.
+DataType narrowed_to(const trace::RecordedCall& recorded) {
+  const Call& call = recorded.call;
+  if (call.lt != nullptr || call.has(Role::compute)) {
+    switch (static_cast<ComputeType>(call.lt != nullptr ? call.lt->compute : call[Role::compute])) {
+      case ComputeType::f32_fast_tf32:  // TF32 has as many digits as a half
+      case ComputeType::f32_fast_f16: return DataType::f16;
+      case ComputeType::f32_fast_bf16:
+      case ComputeType::f16:  // each partial sum is rounded
+      case ComputeType::f16_pedantic: return DataType::bf16;
+      default: break;
+    }
+  }
+  if (call.routine->precision.scalar == DataType::f16) return DataType::bf16;
+  constexpr Word tensor_op_or_tf32 = 1;
+  const bool may_use_tf32 = (recorded.circumstances.math_mode & tensor_op_or_tf32) != 0 &&
+                            !is_level1(call.family()) &&
+                            real_type(call.type_of(Role::a)) == DataType::f32;
+  return may_use_tf32 ? DataType::f16 : DataType::none;
+}
+
+double elements_in_batch(const Parcel& parcel) {
+  return static_cast<double>(parcel.size() / parcel.operand.element_size) /
+         static_cast<double>(parcel.operand.footprint.batches);
+}
+
+double typical_size(const Item& item) {
+  const auto count = static_cast<double>(item.parcel.size() / item.parcel.operand.element_size);
+  return statistics_of(item.parcel.type, *item.before).norm / std::sqrt(count);
+}
+
+/// How large the result would be if its terms did not cancel, as they do in the dot product of
+/// orthogonal vectors. Rounding errors go by this.
+double size_of_terms(const Scene& scene, const Item& output) {
+  const std::int32_t group = output.parcel.group;
+  std::vector<const Item*> factors;
+  for (const Role role : {Role::a, Role::b, Role::x, Role::y}) {
+    const Item* item = scene.find(role, group);
+    if (item != nullptr && item->before && !item->parcel.is_written()) factors.push_back(item);
+  }
+  const Family family = scene.call.family();
+  const bool is_sum = family == Family::axpy || family == Family::geam;
+  if (is_sum ? factors.empty() : factors.size() != 2) return 0;
+
+  double size = typical_size(*factors[0]);
+  if (!is_sum) {
+    const double terms =
+        std::sqrt(elements_in_batch(factors[0]->parcel) * elements_in_batch(factors[1]->parcel) /
+                  elements_in_batch(output.parcel));
+    size *= typical_size(*factors[1]) * std::sqrt(terms);
+  }
+  const Item* alpha = scene.find(Role::alpha, group);
+  if (alpha != nullptr && alpha->before) return size * typical_size(*alpha);
+  return scene.call.has(Role::alpha) ? 0 : size;
+}
+
+}  // namespace
+
+Tolerance usual_tolerance(const trace::RecordedCall& recorded, const Scene& scene,
+                          const Item& output) {
+  const DataType type = output.parcel.type;
+  if (share_for(type) == 0) return {};
+  const Statistics of = statistics_of(type, *output.after);
+  const double terms = size_of_terms(scene, output);
+  const double scale = std::max({-of.least, of.greatest, std::isfinite(terms) ? terms : 0});
+  return {0, std::max(share_for(type), share_for(narrowed_to(recorded))) * scale};
+}
+
+}  // namespace shim::replay

@@ -1,0 +1,102 @@
+#include "tool/replay/bench.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/groups.hpp"
+#include "base/text.hpp"
+#include "tool/json.hpp"
+#include "tool/shape_key.hpp"
+
+namespace shim::tool {
+namespace {
+
+// In nanoseconds. A sample is long beside the microsecond that an event can tell.
+constexpr double warm_up_time = 10e6, sample_time = 0.5e6, time_for_shape = 500e6;
+constexpr std::size_t fewest_samples = 5, most_samples = 21;
+constexpr double most_repeats = 1000;
+
+std::string duration_text(double nanoseconds) {
+  std::string text;
+  append_duration(text, std::llround(nanoseconds));
+  return text;
+}
+
+std::string label_of(const trace::RecordedCall& call) {
+  const Word mode = call.circumstances.math_mode;
+  return mode == 0
+             ? shape_label(call)
+             : format("{} ({})", shape_label(call), enumerator_text(Enumeration::math_mode, mode));
+}
+
+}  // namespace
+
+bool Bench::counts(const trace::RecordedCall& call) {
+  const auto found = row_of_.find({shape_key(call), call.circumstances.math_mode});
+  if (found != row_of_.end()) ++rows_[found->second].calls;
+  return found != row_of_.end();
+}
+
+void Bench::time(const trace::RecordedCall& call, replay::Take& take, replay::Machine& machine) {
+  int repeats = 1;
+  const auto sample = [&] {
+    return std::max(1.0, machine.time([&] {
+      for (int each = 0; each < repeats; ++each) take.call();
+    }));
+  };
+  for (double spent = 0; spent < warm_up_time && (spent == 0 || repeats < most_repeats);) {
+    const double taken = sample();
+    spent += taken;
+    repeats = static_cast<int>(std::clamp(sample_time * repeats / taken, 1.0, most_repeats));
+  }
+  std::vector<double> times;
+  for (double spent = 0; times.size() < (spent < time_for_shape ? most_samples : fewest_samples);) {
+    times.push_back(sample() / repeats);
+    spent += times.back() * repeats;
+  }
+  std::ranges::sort(times);
+  const std::size_t last = times.size() - 1;
+
+  double operations = 0;
+  for_each_group(call.with_host_values(),
+                 [&](const Call& problem) { operations += Contract(problem).operations(); });
+  row_of_[{shape_key(call), call.circumstances.math_mode}] = rows_.size();
+  rows_.push_back({label_of(call), call.seq, 1, (times[last / 2] + times[(last + 1) / 2]) / 2,
+                   times[last - last / 4] - times[last / 4], operations});
+}
+
+void Bench::write_table(Output& output) const {
+  if (rows_.empty()) return;
+  const auto line = [&](const auto&... cells) {
+    output.write(format("{:>8} {:>10} {:>7} {:>10} {:>10}  {}\n", cells...));
+  };
+  line("calls", "median", "spread", "GFLOP/s", "total", "shape");
+  double total = 0;
+  std::uint64_t calls = 0;
+  for (const Row& row : rows_) {
+    const double time = row.median * static_cast<double>(row.calls);
+    line(row.calls, duration_text(row.median), format("{:.1f}%", 100 * row.spread / row.median),
+         row.operations == 0 ? "" : format("{:.1f}", row.operations / row.median),
+         duration_text(time), row.label);
+    total += time;
+    calls += row.calls;
+  }
+  line(calls, "", "", "", duration_text(total), "all");
+}
+
+void Bench::write_json(Output& output) const {
+  for (const Row& row : rows_) {
+    Json json(output.text);
+    json.object([&] {
+      json.field("shape", row.label);
+      json.field("seq", row.first_call);
+      json.field("calls", row.calls);
+      json.field("median_ns", row.median);
+      json.field("spread_ns", row.spread);
+      json.field("operations", row.operations);
+    });
+    output.write("\n");
+  }
+}
+
+}  // namespace shim::tool

@@ -1,0 +1,35 @@
+// replay --bench: the time of each distinct shape.
+#pragma once
+
+#include <map>
+
+#include "replay/player.hpp"
+#include "tool/output.hpp"
+
+namespace shim::tool {
+
+class Bench {
+ public:
+  /// Counts a call if its shape has been timed.
+  bool counts(const trace::RecordedCall& call);
+
+  /// Times the first call of a shape, which has been made once with success.
+  void time(const trace::RecordedCall& call, replay::Take& take, replay::Machine& machine);
+
+  /// In the order that the shapes first appeared, so that the lines of two runs pair up.
+  void write_table(Output& output) const;
+  void write_json(Output& output) const;
+
+ private:
+  struct Row {
+    std::string label;
+    std::uint64_t first_call, calls;
+    double median, spread;  // nanoseconds; the spread is between the quartiles
+    double operations;
+  };
+
+  std::vector<Row> rows_;
+  std::map<std::pair<std::uint64_t, Word>, std::size_t> row_of_;  // by shape and math mode
+};
+
+}  // namespace shim::tool

@@ -1,0 +1,56 @@
+// What `replay` tells of its calls, and the exit status that follows.
+#pragma once
+
+#include <array>
+
+#include "tool/output.hpp"
+#include "tool/traces.hpp"
+
+namespace shim::tool {
+
+enum class Verdict : std::uint8_t { identical, close, same_status, differs, not_replayed };
+
+struct Result {
+  Verdict verdict = Verdict::same_status;
+  std::optional<Status> status = {};
+  std::vector<std::string> details = {};  // lines with no indent; why, if it was not replayed
+  std::optional<double> error = {};       // the largest of its outputs', as a share of the norm
+  bool dropped_algorithm = false;
+};
+
+class Report {
+ public:
+  Report(Output& output, bool as_json) : output_(output), as_json_(as_json) {}
+
+  void add(const trace::RecordedCall& call, const Result& result);
+
+  /// Names the calls that were not replayed, and then counts all.
+  void tell_omissions();
+  void tell_totals();
+
+  [[nodiscard]] std::uint64_t total() const;
+  [[nodiscard]] int exit_status(const Trace& trace) const;
+
+ private:
+  struct Omission {
+    std::string routine, reason;
+    std::uint64_t count = 0;
+    std::vector<std::string> first_calls = {};
+  };
+
+  [[nodiscard]] std::uint64_t count(Verdict verdict) const {
+    return counts_[static_cast<std::size_t>(verdict)];
+  }
+  void add_json(const trace::RecordedCall& call, const Result& result);
+  void add_omission(const trace::RecordedCall& call, const std::string& reason);
+
+  Output& output_;
+  bool as_json_;
+  std::array<std::uint64_t, 5> counts_{};
+  std::vector<Omission> omissions_;
+  std::uint64_t shown_ = 0, dropped_algorithms_ = 0;
+  double largest_error_ = 0;
+  std::uint64_t largest_error_at_ = 0;
+};
+
+}  // namespace shim::tool

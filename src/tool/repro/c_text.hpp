@@ -1,0 +1,32 @@
+// Pieces of C. Numbers, and names from this build's own tables, are all that becomes code.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/param.hpp"
+
+namespace shim::tool::c {
+
+/// By its name if it has one.
+std::string integer(Word value, Enumeration enumeration = Enumeration::none);
+
+std::string character(Word value);
+
+/// For a type that C lacks, an integer type that holds its bits.
+std::string_view type_name(DataType type);
+
+/// What initialises a variable of type_name().
+std::string initialiser(DataType type, const char* element, Enumeration enumeration);
+
+/// Any bytes, as a string literal.
+std::string quoted(std::string_view text);
+
+/// With nothing left that could end a comment, or join it to the next line.
+std::string for_comment(std::string_view text);
+
+/// `opening a, b closing`, broken into lines that fit. `opening` has its indent.
+std::string list(const std::string& opening, const std::vector<std::string>& items,
+                 std::string_view closing);
+
+}  // namespace shim::tool::c

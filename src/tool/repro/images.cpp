@@ -1,0 +1,66 @@
+#include "tool/repro/images.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "data/packing.hpp"
+
+namespace shim::tool {
+namespace {
+
+using replay::Item;
+
+std::vector<Image> images_of(const replay::Scene& scene, bool is_after) {
+  std::map<std::pair<std::size_t, Role>, Image> found;
+  for (const Item& item : scene.operands) {
+    if (!(is_after ? item.after : item.before)) continue;
+    const auto add = [&](Span span) {
+      if (span.begin == span.end) return;
+      const auto begin = static_cast<Word>(span.begin);
+      const std::pair key{replay::buffer_of(begin), is_after ? item.parcel.role() : Role::none};
+      Image& image = found.try_emplace(key, Image{begin, begin, {}}).first->second;
+      image.begin = std::min(image.begin, begin);
+      image.end = std::max(image.end, static_cast<Word>(span.end));
+      if (image.items.empty() || image.items.back() != &item) image.items.push_back(&item);
+    };
+    const Operand& operand = item.parcel.operand;
+    if (!operand.footprint.indirect) add(operand.span);
+    for (const Word pointer : item.parcel.pointers) add(operand.entry(pointer).span);
+  }
+  std::vector<Image> images;
+  images.reserve(found.size());
+  for (auto& [key, image] : found) images.push_back(std::move(image));
+  return images;
+}
+
+}  // namespace
+
+std::vector<Image> input_images(const replay::Scene& scene) { return images_of(scene, false); }
+std::vector<Image> output_images(const replay::Scene& scene) { return images_of(scene, true); }
+
+std::string bytes_of(const Image& image, const replay::Scene& scene, bool is_after) {
+  std::string bytes(static_cast<std::size_t>(image.end - image.begin), replay::Buffer::filler);
+  // What lies outside the image is passed over.
+  const auto copier = [&](bool writes) {
+    return [&, writes](char* host, std::uint64_t address, std::size_t count) {
+      const auto first = static_cast<Word>(address);
+      const Word begin = std::max(first, image.begin);
+      const Word end = std::min(first + static_cast<Word>(count), image.end);
+      if (begin >= end) return true;
+      char* outside = host + (begin - first);
+      char* inside = bytes.data() + (begin - image.begin);
+      std::memcpy(writes ? inside : outside, writes ? outside : inside, end - begin);
+      return true;
+    };
+  };
+  for (const auto when : {&Item::before, &Item::after}) {
+    for (const Item& item : scene.operands) {
+      if (item.*when && (is_after || when == &Item::before))
+        scatter(item.parcel, copier(false), copier(true), (item.*when)->data());
+    }
+  }
+  return bytes;
+}
+
+}  // namespace shim::tool

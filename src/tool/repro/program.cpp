@@ -1,0 +1,338 @@
+#include "tool/repro/program.hpp"
+
+#include <algorithm>
+
+#include "backend/backend.hpp"
+#include "base/text.hpp"
+#include "check/rules.hpp"
+#include "replay/tolerance.hpp"
+#include "tool/repro/c_text.hpp"
+#include "tool/repro/helpers.hpp"
+#include "tool/repro/images.hpp"
+
+namespace shim::tool {
+namespace {
+
+using replay::Item;
+using replay::Memory;
+
+struct Interface {
+  const char *header, *handle, *prefix;
+};
+
+/// By Api.
+constexpr std::array<Interface, 4> interfaces{{{"cublas_v2.h", "cublasHandle_t", "cublas"},
+                                               {"cublas.h", "", "cublas"},
+                                               {"cublasXt.h", "cublasXtHandle_t", "cublasXt"},
+                                               {"cublasLt.h", "cublasLtHandle_t", "cublasLt"}}};
+
+/// By Memory.
+constexpr std::array allocators{"device_memory", "host_memory", "pinned_memory", "managed_memory",
+                                "device_memory"};
+
+/// The helper that reads a type's numbers. The others must be equal.
+const char* reader_for(DataType part) {
+  switch (part) {
+    case DataType::f32: return "float_at";
+    case DataType::f64: return "double_at";
+    case DataType::f16: return "half_at";
+    case DataType::bf16: return "bfloat16_at";
+    default: return "NULL";
+  }
+}
+
+/// NVIDIA's header shows the routines that are named for 16-bit types to C++ alone.
+std::string declaration_for(const Routine& routine) {
+  if (size_of(routine.precision.input) != 2) return "";
+  std::vector<std::string> types;
+  for (const Param& param : routine.shape->params()) {
+    types.emplace_back(replay::is_pointer(param)     ? "const void*"
+                       : param.width == Width::int64 ? "int64_t"
+                                                     : "int");
+  }
+  return "/* The header declares it only for C++. */\n" +
+         c::list(format("cublasStatus_t {}(", routine.source_name()), types, ");") + '\n';
+}
+
+bool is_array(const Param& param) {
+  return param.passing == Passing::array || param.scalar_count() > 1;
+}
+
+class Printer {
+ public:
+  Printer(const trace::RecordedCall& recorded, const replay::Scene& scene,
+          std::optional<Tolerance> tolerance)
+      : recorded_(recorded),
+        scene_(scene),
+        call_(scene.call),
+        interface_(interfaces.at(static_cast<std::size_t>(call_.shape->api))),
+        tolerance_(tolerance) {}
+
+  Program print(std::string_view data_name) {
+    for (const auto step : {&Printer::allocate, &Printer::declare_values, &Printer::make_handle,
+                            &Printer::describe_product, &Printer::call, &Printer::compare}) {
+      const std::size_t before = body_.size();
+      (this->*step)();
+      if (body_.size() != before && step != &Printer::compare) body_ += '\n';
+    }
+    std::string code;
+    for (const char* header : {interface_.header, "cuda_runtime.h", "math.h", "stdint.h", "stdio.h",
+                               "stdlib.h", "string.h"})
+      code += format("#include <{}>\n", header);
+    code += '\n' + declaration_for(*call_.routine) + c::helpers_for(body_);
+    code += data_.empty() ? "int main(void) {\n"
+                          : format(
+                                "int main(int argc, char** argv) {{\n"
+                                "  open_data(argc > 1 ? argv[1] : {});\n",
+                                c::quoted(data_name));
+    return {code + body_ + "}\n", std::move(data_)};
+  }
+
+ private:
+  template <class... Args>
+  void line(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+    body_ += "  " + format_packed(pattern, fmt::make_format_args(arguments...)) + '\n';
+  }
+
+  void checked(const std::string& function, const std::vector<std::string>& arguments) {
+    body_ += c::list(format("  CHECK({}(", function), arguments, "));");
+  }
+
+  [[nodiscard]] std::string place(Word address) const {
+    const std::string& name = scene_.buffers.at(replay::buffer_of(address)).name;
+    const std::int64_t offset = replay::offset_of(address);
+    return offset == 0 ? name : format("{} + {}", name, offset);
+  }
+
+  [[nodiscard]] std::string pointer(Word address) const {
+    if (address == 0) return "NULL";
+    return replay::offset_of(address) == 0 ? "(void*)" + place(address)
+                                           : format("(void*)({})", place(address));
+  }
+
+  void allocate() {
+    for (const replay::Buffer& buffer : scene_.buffers) {
+      line("char* {} = {}({});", buffer.name,
+           allocators.at(static_cast<std::size_t>(buffer.memory)), buffer.size);
+    }
+    if (const Item* pivots = scene_.find(Role::pivots, -1);
+        pivots != nullptr && pivots->parcel.is_read() && !pivots->before) {
+      line("set_pivots({}, {});", place(pivots->parcel.operand.address),
+           pivots->parcel.size() / sizeof(int));
+    }
+    for (const Image& image : input_images(scene_)) {
+      line("load({}, {});", place(image.begin), image.end - image.begin);
+      data_ += bytes_of(image, scene_, false);
+    }
+    for (const replay::PointerArray& array : scene_.arrays) fill(array);
+  }
+
+  /// Entries that are evenly spaced take one loop.
+  void fill(const replay::PointerArray& array) {
+    const std::vector<Word>& entries = array.entries;
+    for (std::size_t first = 0, end = 0; first < entries.size(); first = end) {
+      const Word step = first + 1 < entries.size() ? entries[first + 1] - entries[first] : 0;
+      for (end = first + 1; end < entries.size() && entries[end] - entries[end - 1] == step &&
+                            replay::buffer_of(entries[end]) == replay::buffer_of(entries[first]);)
+        ++end;
+      if (end == first + 1) {
+        line("set_pointer({}, {}, {});", place(array.address), first, place(entries[first]));
+      } else {
+        line("for (long i = 0; i < {}; ++i) set_pointer({}, {}, {} + i * {});", end - first,
+             place(array.address), first == 0 ? "i" : format("{} + i", first),
+             place(entries[first]), step);
+      }
+    }
+  }
+
+  void declare_values() {
+    for (const Item& value : scene_.values) {
+      const Param& param = call_.shape->param(value.parcel.role());
+      const DataType type = value.parcel.type;
+      const auto each = static_cast<std::size_t>(std::max(size_of(type), 1));
+      std::string bytes = value.before.value_or(std::string(value.parcel.size(), '\0'));
+      bytes.resize(std::max(bytes.size(), each));
+      std::vector<std::string> elements;
+      for (std::size_t at = 0; at < bytes.size(); at += each)
+        elements.push_back(c::initialiser(type, &bytes[at], param.enumeration));
+      const std::string start = format("  {} {}", c::type_name(type), value.name);
+      body_ += is_array(param) ? c::list(start + "[] = {", elements, "};")
+                               : format("{} = {};\n", start, elements[0]);
+    }
+  }
+
+  void make_handle() {
+    if (call_.shape->api == Api::legacy) line("CHECK(cublasInit());");
+    if (!call_.has(Role::handle)) return;
+    line("{} handle;", interface_.handle);
+    line("CHECK({}Create(&handle));", interface_.prefix);
+    if (call_.shape->api == Api::xt) line("CHECK(cublasXtDeviceSelect(handle, 1, (int[]){{0}}));");
+    for (const auto& [setter, value] : scene_.settings) {
+      if (value == 0) continue;
+      const Enumeration names = routine(setter).shape->param(Role::value).enumeration;
+      checked(routine(setter).source_name(), {"handle", c::integer(value, names)});
+    }
+    if (const auto& workspace = scene_.workspace)
+      checked("cublasSetWorkspace",
+              {"handle", pointer(workspace->address), c::integer(workspace->size)});
+  }
+
+  void set(const char* setter, const std::string& descriptor, Enumeration attributes,
+           const std::vector<replay::LtSetting>& settings) {
+    for (const replay::LtSetting& setting : settings) {
+      const std::string value =
+          setting.pointee.empty()
+              ? format("&(int{}_t){{{}}}", 8 * setting.bytes,
+                       c::integer(setting.value, setting.enumeration))
+              : format("&(void*){{{}}}", setting.value == 0 ? "NULL" : place(setting.value));
+      checked(setter,
+              {descriptor, c::integer(setting.id, attributes), value, c::integer(setting.bytes)});
+    }
+  }
+
+  [[nodiscard]] std::string layout_name(std::size_t matrix) const {
+    return std::string(
+        call_.name_of(step_role(LtMatmul::operands[scene_.lt->descriptor_for(matrix)])));
+  }
+
+  void describe_product() {
+    if (!scene_.lt) return;
+    const replay::LtSetup& lt = *scene_.lt;
+    line("cublasLtMatmulDesc_t computeDesc;");
+    checked("cublasLtMatmulDescCreate",
+            {"&computeDesc", c::integer(lt.compute, Enumeration::compute_type),
+             c::integer(lt.scale_type, Enumeration::data_type)});
+    set("cublasLtMatmulDescSetAttribute", "computeDesc", Enumeration::lt_matmul_attribute,
+        lt.settings);
+    for (std::size_t at = 0; at < lt.matrices.size(); ++at) {
+      if (lt.descriptor_for(at) != at) continue;
+      const replay::LtMatrixSetup& matrix = lt.matrices[at];
+      line("cublasLtMatrixLayout_t {};", layout_name(at));
+      checked("cublasLtMatrixLayoutCreate",
+              {'&' + layout_name(at), c::integer(matrix.type, Enumeration::data_type),
+               c::integer(matrix.rows), c::integer(matrix.cols), c::integer(matrix.ld)});
+      set("cublasLtMatrixLayoutSetAttribute", layout_name(at), Enumeration::lt_layout_attribute,
+          matrix.settings);
+    }
+    if (!lt.algorithm.empty()) offer_algorithm(lt.algorithm);
+  }
+
+  void offer_algorithm(const std::string& bytes) {
+    std::vector<std::string> words;
+    for (std::size_t at = 0; at < bytes.size(); at += sizeof(Word)) {
+      std::uint64_t word = 0;
+      bytes.copy(reinterpret_cast<char*>(&word), sizeof word, at);
+      words.push_back(format("{:#x}", word));
+    }
+    body_ += '\n' + c::list("  const cublasLtMatmulAlgo_t recorded = {{", words, "}};");
+    line("const cublasLtMatmulAlgo_t* algo = &recorded;");
+    line("cublasLtMatmulHeuristicResult_t needs;");
+    line("if (cublasLtMatmulAlgoCheck(handle, computeDesc, {}, {}, {}, {}, algo, &needs) != 0 ||",
+         layout_name(0), layout_name(1), layout_name(2), layout_name(3));
+    line("    needs.workspaceSize > {}u) {{",
+         static_cast<std::uint64_t>(call_[Role::workspace_size]));
+    line(
+        R"(  puts("The recorded algorithm does not suit this cuBLASLt, which will choose one.");)");
+    line("  algo = NULL;");
+    line("}}");
+  }
+
+  [[nodiscard]] std::string lt_argument(Role role) const {
+    if (role == Role::descriptor) return "computeDesc";
+    if (role == Role::algo && !scene_.lt->algorithm.empty()) return "algo";
+    const auto* matrix = std::ranges::find(LtMatmul::operands, role, step_role);
+    return matrix == LtMatmul::operands.end() ? ""
+                                              : layout_name(matrix - LtMatmul::operands.begin());
+  }
+
+  [[nodiscard]] std::string argument(const Param& param, Word word) const {
+    std::string name(param.name.view());
+    if (param.role == Role::handle) return word != 0 ? "handle" : "NULL";
+    if (std::string text = scene_.lt ? lt_argument(param.role) : ""; !text.empty()) return text;
+    const auto value = std::ranges::find(scene_.values, name, &Item::name);
+    if (value != scene_.values.end()) {
+      if (param.width == Width::element) return name;
+      // C has no type for it, or the routine's type for it may be another.
+      const bool needs_cast = param.enumeration != Enumeration::none ||
+                              c::type_name(value->parcel.type).starts_with("uint");
+      return (needs_cast ? "(void*)" : "") + (is_array(param) ? name : '&' + name);
+    }
+    if (replay::is_pointer(param)) return word != 0 ? pointer(word) : format("/* {} */ NULL", name);
+    const std::string text =
+        param.width == Width::character ? c::character(word) : c::integer(word, param.enumeration);
+    return text.starts_with("CU") ? text : format("/* {} */ {}", name, text);
+  }
+
+  [[nodiscard]] bool drew(RuleId id) const {
+    return std::ranges::count(recorded_.findings, rule(id).id, &trace::FindingNote::rule) != 0;
+  }
+
+  void call() {
+    for (const replay::Buffer& buffer : scene_.buffers) {
+      if (buffer.memory == Memory::freed)
+        line("CHECK(cudaFree({})); /* the mistake */", buffer.name);
+    }
+    if (drew(RuleId::destroyed_handle) && call_.has(Role::handle))
+      line("CHECK({}Destroy(handle)); /* the mistake */", interface_.prefix);
+    std::vector<std::string> arguments;
+    for (std::size_t at = 0; at < call_.shape->count; ++at) {
+      const Param& param = call_.shape->all[at];
+      if (param.passing != Passing::returned) arguments.push_back(argument(param, call_.args[at]));
+    }
+    const std::string name = call_.routine->source_name();
+    const char* target = call_.shape->returns == Returns::result ? "result = "
+                         : hides_status(*call_.shape)            ? ""
+                                                                 : "const cublasStatus_t status = ";
+    body_ += c::list(format("  {}{}(", target, name), arguments, ");");
+    if (hides_status(*call_.shape)) line("const cublasStatus_t status = cublasGetError();");
+    line("const cudaError_t error = cudaDeviceSynchronize();");
+    line(R"(printf("{}: %s, then %s\n", cublasGetStatusName(status), cudaGetErrorName(error));)",
+         name);
+    line("if (status != CUBLAS_STATUS_SUCCESS || error != cudaSuccess) return 1;");
+  }
+
+  void compare_one(std::span<const Item* const> items, const std::string& where,
+                   const std::string& bytes) {
+    Tolerance tolerance = tolerance_.value_or(Tolerance{});
+    for (const Item* item : tolerance_ ? items.first(0) : items)
+      tolerance.atol = std::max(tolerance.atol, usual_tolerance(recorded_, scene_, *item).atol);
+    const Parcel& parcel = items[0]->parcel;
+    const DataType part = real_type(parcel.type);
+    const auto each = static_cast<std::size_t>(std::max(size_of(part), 1));
+    body_ += c::list(
+        "  wrong |= differs(",
+        {c::quoted(call_.name_of(parcel.role())), where, std::to_string(bytes.size() / each),
+         std::to_string(each), reader_for(part), format("/* rtol */ {:g}", tolerance.rtol),
+         format("/* atol */ {:.3g}", tolerance.atol)},
+        ");");
+    data_.append(bytes, 0, bytes.size() / each * each);
+  }
+
+  void compare() {
+    const std::size_t start = body_.size();
+    for (const Image& image : output_images(scene_))
+      compare_one(image.items, place(image.begin), bytes_of(image, scene_, true));
+    for (const Item& value : scene_.values) {
+      if (value.after) compare_one(std::array{&value}, '&' + value.name, *value.after);
+    }
+    const bool compares = body_.size() != start;
+    if (compares) body_.insert(start, "  int wrong = 0;\n");
+    line("return {};", compares ? "wrong" : "0");
+  }
+
+  const trace::RecordedCall& recorded_;
+  const replay::Scene& scene_;
+  const Call& call_;
+  const Interface& interface_;
+  std::optional<Tolerance> tolerance_;
+  std::string body_, data_;
+};
+
+}  // namespace
+
+Program program_for(const trace::RecordedCall& recorded, const replay::Scene& scene,
+                    std::optional<Tolerance> tolerance, std::string_view data_name) {
+  return Printer(recorded, scene, tolerance).print(data_name);
+}
+
+}  // namespace shim::tool

@@ -1,0 +1,123 @@
+// cublas-shim repro: one call of a trace as a C program.
+#include <algorithm>
+#include <filesystem>
+
+#include "base/line_writer.hpp"
+#include "base/text.hpp"
+#include "check/rules.hpp"
+#include "tool/output.hpp"
+#include "tool/repro/c_text.hpp"
+#include "tool/repro/program.hpp"
+#include "tool/selection.hpp"
+#include "tool/shape_key.hpp"
+#include "tool/wishes.hpp"
+#include "trace/variables.hpp"
+
+namespace shim::tool {
+namespace {
+
+using trace::RecordedCall;
+
+/// These depend on more than the call's arguments and the memory behind them.
+constexpr std::array beyond_one_call{
+    RuleId::unknown_handle,      RuleId::handle_context, RuleId::handle_race,
+    RuleId::unreachable_device,  RuleId::legacy_symbol,  RuleId::host_result_in_capture,
+    RuleId::discarded_workspace, RuleId::earlier_fault,  RuleId::version_mismatch};
+
+const RecordedCall& find_call(Trace& trace, std::uint64_t seq) {
+  const RecordedCall* call = trace.next();
+  while (call != nullptr && call->seq < seq) call = trace.next();
+  if (call != nullptr && call->seq == seq) return *call;
+  trace.tell_problems();
+  throw Failure(format("{} has no call {}", printable(trace.path()), seq));
+}
+
+void add_caveats(const RecordedCall& call, replay::Scene& scene) {
+  for (const RuleId id : beyond_one_call) {
+    if (std::ranges::count(call.findings, rule(id).id, &trace::FindingNote::rule) != 0)
+      scene.caveats.push_back(
+          format("{} takes more than one call, so it is left out", rule(id).id));
+  }
+  if (std::ranges::any_of(scene.operands, [](const replay::Item& item) {
+        return item.parcel.is_read() && !item.before;
+      }))
+    scene.caveats.emplace_back("an input that was not captured holds one small number throughout");
+}
+
+/// Whatever comes from the trace is made harmless here, line by line.
+std::string opening_comment(const Trace& trace, const RecordedCall& call,
+                            const replay::Scene& scene, const std::string& stem, bool has_data) {
+  std::vector<std::string> lines{
+      shape_label(call), format("Call {}, recorded with {}.", call.seq, recorded_place(trace))};
+  for (const char* variable : trace::cublas_variables) {
+    const std::string value = trace.catalog().property(format("env.{}", variable));
+    if (!value.empty()) lines.push_back(format("It ran with {}={}", variable, value));
+  }
+  lines.push_back(call.was_refused() ? "cublas-shim refused it, because it would have crashed."
+                  : call.returned()  ? format("It returned {}.", name_of(call.call.status))
+                                     : "It never returned.");
+  for (const trace::FindingNote& finding : call.findings)
+    lines.push_back(format("It drew the finding {}, about {}.", finding.rule, finding.argument));
+  for (const std::string& caveat : scene.caveats) lines.push_back(format("Here {}.", caveat));
+
+  std::string text = "/*";
+  for (const std::string& line : lines) text += format(" {}\n *", c::for_comment(line));
+  const bool is_plain = !stem.empty() && stem[0] != '-' && stem == c::for_comment(stem) &&
+                        stem.find_first_of(" ;()") == std::string::npos;
+  text += format("\n *     nvcc -cudart shared {0}.c -o {0} -lcublas{1} && ./{0}\n *\n",
+                 is_plain ? stem : "FILE", scene.lt ? " -lcublasLt" : "");
+  return text + format(" * It exits with 0 if the call succeeds{}. */\n",
+                       has_data ? ", and any output that was captured agrees" : "");
+}
+
+void write_file(const std::string& path, std::string bytes) {
+  Output output(path);
+  output.text = std::move(bytes);
+  output.flush();
+}
+
+int repro(const Arguments& arguments) {
+  const std::uint64_t seq = count_option(arguments, "--call").value_or(0);
+  const replay::Wishes wishes = wishes_of(arguments, replay::Purpose::reproduce);
+  const std::optional<Tolerance> tolerance = tolerance_option(arguments);
+  const std::filesystem::path path = arguments.value("--output");
+  if (path.extension() != ".c")
+    throw Failure(format("--output '{}': give a name that ends in .c", printable(path.string())));
+  const std::filesystem::path data_path = std::filesystem::path(path).replace_extension(".data");
+
+  Trace trace(arguments.value("trace"));
+  const RecordedCall& call = find_call(trace, seq);
+  try {
+    replay::Scene scene = replay::scene_of(call, trace, wishes);
+    add_caveats(call, scene);
+    Program program = program_for(call, scene, tolerance, data_path.filename().string());
+    const bool has_data = !program.data.empty();
+    if (has_data) write_file(data_path, std::move(program.data));
+    write_file(path, opening_comment(trace, call, scene, path.stem(), has_data) + program.code);
+    trace.tell_problems();
+    say(format(
+        "wrote {}{}", printable(path.string()),
+        has_data ? format(", and the program's data in {}", printable(data_path.string())) : ""));
+    for (const std::string& caveat : scene.caveats) say(caveat);
+  } catch (const replay::Unplayable& why) {
+    throw Failure(format("cannot reproduce call {}, {}: {}", seq,
+                         printable(call.called().source_name()), why.what()));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Verb repro_verb() {
+  Verb verb{"repro",
+            "Write one call of a trace as a C program",
+            {one_trace_parameter(),
+             {"--call", "N", "The call's seq, as dump shows it", Parameter::Count::one},
+             {"-o,--output", "FILE.c", "Captured data goes beside it, in FILE.data",
+              Parameter::Count::one}},
+            repro};
+  for (const Parameter& more : wish_parameters()) verb.parameters.push_back(more);
+  return verb;
+}
+
+}  // namespace shim::tool

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <array>
+
+namespace shim::trace {
+
+/// The variables that change what cuBLAS computes. A trace has those that were set, as `env.NAME`.
+inline constexpr std::array cublas_variables{
+    "NVIDIA_TF32_OVERRIDE", "CUBLAS_WORKSPACE_CONFIG", "CUBLAS_EMULATION_STRATEGY",
+    "CUBLAS_EMULATE_SINGLE_PRECISION", "CUBLAS_EMULATE_DOUBLE_PRECISION"};
+
+}  // namespace shim::trace
