@@ -114,21 +114,21 @@ class Process {
     const bool is_timed = call.gpu_time || on_cpu_;
     event(is_timed ? "X" : "i", name, stream.track, [&](Json& json) {
       json.field("cat", call.gpu_time ? "gpu" : on_cpu_ ? "cpu" : "launch");
-      const auto [start, duration] =
+      const trace::GpuTime run =
           call.gpu_time.value_or(trace::GpuTime{call.start, on_cpu_ ? *call.duration : 0});
       // Two threads' calls in one stream can seem to overlap, and a track cannot show that.
       // An arrow is drawn only to a slice that starts later.
       const std::int64_t earliest = std::max(stream.busy_until, call.gpu_time ? call.start + 1 : 0);
-      const std::int64_t begin = is_timed ? std::max(start, earliest) : start;
+      const std::int64_t begin = is_timed ? std::max(run.start, earliest) : run.start;
       write_time(json, "ts", begin + shift_);
       if (is_timed) {
-        stream.busy_until = std::max(start + duration, begin);
+        stream.busy_until = std::max(run.start + run.duration, begin);
         write_time(json, "dur", stream.busy_until - begin);
       }
       if (call.gpu_time) write_flow(json, "flow_in");
       json.key("args").object([&] {
         json.field("seq", call.seq);
-        if (call.gpu_time) json.field("gpu_ns", duration);
+        if (call.gpu_time) json.field("gpu_ns", run.duration);
       });
     });
   }

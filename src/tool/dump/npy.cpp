@@ -61,10 +61,11 @@ std::string NumpyArray::header() const {
 }
 
 NumpyArray array_of_scalars(DataType type, std::string_view contents) {
-  const std::size_t count = contents.size() / size_of(type);
-  NumpyArray array{"", {}, std::string(contents.substr(0, count * size_of(type)))};
+  const std::size_t size = std::max(size_of(type), 1);
+  const std::size_t count = contents.size() / size;
+  NumpyArray array{"", {}, std::string(contents.substr(0, count * size))};
   if (count != 1) array.shape.push_back(count);
-  set_type(array, type, size_of(type));
+  set_type(array, type, size);
   return array;
 }
 

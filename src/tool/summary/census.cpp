@@ -128,8 +128,8 @@ Report Census::finish() && {
   };
   for (auto* list : {&report_.routines, &report_.shapes, &report_.sites, &report_.advice})
     std::ranges::stable_sort(*list, std::greater{}, rank);
-  std::ranges::stable_partition(report_.findings,
-                                [](const Entry& finding) { return finding.severity == "error"; });
+  std::stable_partition(report_.findings.begin(), report_.findings.end(),
+                        [](const Entry& finding) { return finding.severity == "error"; });
   return std::move(report_);
 }
 
