@@ -1,4 +1,4 @@
-"""Records tests/data/gpu-capture.trace. Usage, on a GPU: python -m replaying.record_fixture BUILD"""
+"""Records the fixture. Usage, on a GPU: python -m replaying.record_fixture BUILD"""
 
 import sys
 import tempfile
