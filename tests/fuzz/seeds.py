@@ -26,7 +26,8 @@ class LongWinded(Writer):
 def pieces_of(trace: Trace):
     """One for each routine. Mutations would be wasted on the zeros of a whole recording."""
     for call in {call.routine: call for call in reversed(trace.calls)}.values():
-        yield Trace([call], trace.marks[:1], sites={call.caller: trace.sites[call.caller]})
+        sites = {caller: site for caller, site in trace.sites.items() if caller == call.caller}
+        yield Trace([call], trace.marks[:1], sites=sites)
     short = [replace(call, contents=[]) for call in trace.calls[::9]]
     yield Trace(short, properties={"pid": "7"}, enumerators={(1, 99): "NEW"})
 
