@@ -47,6 +47,8 @@ class Comparer {
  public:
   static constexpr std::size_t most_elements = 256;
 
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing would cost most of a scalar's
+  // time
   Comparer(Difference& found, DataType type, Tolerance tolerance)
       : found_(found),
         type_(type),
@@ -114,7 +116,7 @@ class Comparer {
   DataType type_, part_;
   std::size_t parts_, part_size_;
   Tolerance tolerance_;
-  std::array<double, 2 * most_elements> expected_{}, actual_{};
+  std::array<double, 2 * most_elements> expected_, actual_;
 };
 
 void append_part(std::string& text, DataType part, double value) {

@@ -6,12 +6,15 @@
 namespace shim::tool::diff {
 namespace {
 
-/// Two calls nearly always list the same things, so the same place is tried first.
-template <class Item>
-const Item* find_from(const std::vector<Item>& items, std::size_t place, auto is_wanted) {
-  if (place < items.size() && is_wanted(items[place])) return &items[place];
-  const auto found = std::ranges::find_if(items, is_wanted);
-  return found == items.end() ? nullptr : &*found;
+/// Two calls nearly always list the same operands, so the same place is tried first.
+const trace::Contents* counterpart(const trace::Contents& of, std::size_t place,
+                                   const std::vector<trace::Contents>& among) {
+  const auto is_wanted = [&](const trace::Contents& each) {
+    return each.position == of.position && each.group == of.group && each.is_after == of.is_after;
+  };
+  if (place < among.size() && is_wanted(among[place])) return &among[place];
+  const auto found = std::ranges::find_if(among, is_wanted);
+  return found == among.end() ? nullptr : &*found;
 }
 
 double norm_error_at_least(const Statistics& a, const Statistics& b, double count) {
@@ -34,9 +37,7 @@ bool may_be_within(const Statistics& a, const Statistics& b, double count, Toler
 }  // namespace
 
 bool Comparison::has_effect() const {
-  return std::ranges::any_of(
-             fields, [](const FieldChange& each) { return each.field.cause == Cause::status; }) ||
-         std::ranges::any_of(numbers, [](const NumberChange& each) {
+  return status_differs || std::ranges::any_of(numbers, [](const NumberChange& each) {
            return each.cause == Cause::output && each.counts;
          });
 }
@@ -58,27 +59,14 @@ std::optional<Tolerance> Comparer::tolerance_for(DataType type) const {
 }
 
 void Comparer::compare_fields(const RecordedCall& a, const RecordedCall& b) {
-  list_fields(a, fields_a_);
-  list_fields(b, fields_b_);
-  const auto counterpart = [](const std::vector<Field>& among, const Field& of, std::size_t place) {
-    return find_from(among, place, [&](const Field& each) { return each.is_like(of); });
-  };
-  std::size_t shared = 0;
-  for (std::size_t at = 0; at < fields_a_.size(); ++at) {
-    const Field& field = fields_a_[at];
-    const Field* other = counterpart(fields_b_, field, at);
-    if (other == nullptr) {
-      found_.fields.push_back({field, field.value, std::nullopt});
-      continue;
-    }
-    ++shared;
-    if (other->value != field.value) found_.fields.push_back({field, field.value, other->value});
-  }
-  for (std::size_t at = 0; at < fields_b_.size() && shared < fields_b_.size(); ++at) {
-    const Field& field = fields_b_[at];
-    if (counterpart(fields_a_, field, at) == nullptr)
-      found_.fields.push_back({field, std::nullopt, field.value});
-  }
+  const FieldHashes of_a = hash_fields(a);
+  const FieldHashes of_b = hash_fields(b);
+  found_.cause.reset();
+  found_.status_differs = of_a.status != of_b.status;
+  if (found_.status_differs) found_.cause = Cause::status;
+  if (of_a.modes != of_b.modes) found_.cause = Cause::mode;
+  if (of_a.arguments != of_b.arguments) found_.cause = Cause::argument;
+  found_.fields_differ = found_.cause.has_value();
 }
 
 void Comparer::compare_elements(NumberChange change, DataType type, std::string_view a,
@@ -147,29 +135,21 @@ void Comparer::compare_contents(const RecordedCall& a, const RecordedCall& b) {
   found_.lacks_data = !is_wholly_captured(a) || !is_wholly_captured(b);
   for (std::size_t at = 0; at < a.contents.size(); ++at) {
     const trace::Contents& of = a.contents[at];
-    const trace::Contents* other = find_from(b.contents, at, [&](const trace::Contents& each) {
-      return each.position == of.position && each.group == of.group && each.is_after == of.is_after;
-    });
+    const trace::Contents* other = counterpart(of, at, b.contents);
     if (other != nullptr && other->elements.digest != of.elements.digest)
       compare_operand(a.call, of, *other);
   }
 }
 
 const Comparison& Comparer::compare(const RecordedCall& a, const RecordedCall& b) {
-  found_.fields.clear();
   found_.numbers.clear();
   found_.is_estimate = false;
-  found_.cause.reset();
   compare_fields(a, b);
   compare_host_values(Cause::argument, a.inputs, b.inputs);
   compare_contents(a, b);
   compare_host_values(Cause::output, a.outputs, b.outputs);
-  const auto blame = [&](Cause cause) {
-    found_.cause = std::min(found_.cause.value_or(cause), cause);
-  };
-  for (const FieldChange& each : found_.fields) blame(each.field.cause);
   for (const NumberChange& each : found_.numbers) {
-    if (each.counts) blame(each.cause);
+    if (each.counts) found_.cause = std::min(found_.cause.value_or(each.cause), each.cause);
   }
   // Operands that one call lacks are explained by any difference, and otherwise were lost.
   if (!found_.cause && a.contents.size() != b.contents.size()) found_.lacks_data = true;

@@ -6,11 +6,6 @@
 
 namespace shim::tool::diff {
 
-struct FieldChange {
-  Field field;
-  std::optional<Word> a, b;  // nothing where a call lacks it
-};
-
 /// In an operand, or in a scalar on the host.
 struct NumberChange {
   Cause cause;
@@ -20,19 +15,19 @@ struct NumberChange {
   bool is_on_host = false;
   bool counts = true;  // it is beyond the tolerance
   std::optional<Difference> elements = {};
-  std::optional<std::array<Statistics, 2>> statistics = {};  // if only a checksum was kept
+  std::optional<Both<Statistics>> statistics = {};  // if only a checksum was kept
   /// Of the norm. From statistics, it is the least that they allow.
   std::optional<double> error = {};
 };
 
 struct Comparison {
-  std::vector<FieldChange> fields;
+  bool fields_differ = false, status_differs = false;
   std::vector<NumberChange> numbers;
   bool lacks_data = false;     // either call does
   bool is_estimate = false;    // something passed the tolerance with no data to prove it
   std::optional<Cause> cause;  // nothing if they are within the tolerance
 
-  [[nodiscard]] bool is_equal() const { return fields.empty() && numbers.empty(); }
+  [[nodiscard]] bool is_equal() const { return !fields_differ && numbers.empty(); }
 
   /// Whether the calls left different things behind.
   [[nodiscard]] bool has_effect() const;
@@ -65,7 +60,6 @@ class Comparer {
   const Outline& outline_;
   std::optional<Tolerance> tolerance_;
   Comparison found_;
-  std::vector<Field> fields_a_, fields_b_;
   std::string bytes_a_, bytes_b_;
 };
 

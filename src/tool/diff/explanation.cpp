@@ -27,9 +27,37 @@ std::optional<std::string> value_text(const Field& field, std::optional<Word> va
   return choice_text(field.enumeration, *value, catalog);
 }
 
-std::string name_of(const Field& field) {
-  if (!field.owner.empty()) return format("{}.{}", field.owner, field.name);
+std::string name_of(const Field& field, const Call& call) {
+  if (field.owner != Role::none) return format("{}.{}", call.name_of(field.owner), field.name);
   return field.group < 0 ? std::string(field.name) : format("{}[{}]", field.name, field.group);
+}
+
+void add_fields(const Calls& calls, const Both<trace::Reader*>& readers, Explanation& into) {
+  struct Entry {
+    Field field;
+    std::string name;
+    Both<std::optional<Word>> values;
+  };
+  std::vector<Entry> entries;
+  std::map<std::string, std::size_t> places;
+  for (std::size_t side = 0; side < 2; ++side) {
+    for_each_field(*calls.at(side), [&](const Field& field) {
+      const std::string name = name_of(field, calls.at(side)->call);
+      const auto [place, is_new] = places.try_emplace(name, entries.size());
+      if (is_new) entries.push_back({field, name, {}});
+      entries[place->second].values.at(side) = field.value;
+    });
+  }
+  for (const auto& [field, name, values] : entries) {
+    if (values[0] == values[1]) continue;
+    into.changes.push_back({field.cause,
+                            {name,
+                             {value_text(field, values[0], readers[0]->catalog()),
+                              value_text(field, values[1], readers[1]->catalog())}}});
+    const bool is_math = field.enumeration == Enumeration::math_mode ||
+                         field.enumeration == Enumeration::compute_type;
+    if (is_math && into.cause == Cause::mode) into.is_math_mode = true;
+  }
 }
 
 std::string name_at(const Call& call, std::size_t position) {
@@ -125,11 +153,7 @@ Explanation explain(const Comparison& comparison, const Calls& calls,
   Explanation made{{mention_of(*calls[0], of_a), mention_of(*calls[1], of_b)},
                    comparison.cause.value_or(Cause::output)};
   made.inputs = inputs_in(comparison);
-  for (const auto& [field, a, b] : comparison.fields) {
-    made.changes.push_back(
-        {field.cause, {name_of(field), {value_text(field, a, of_a), value_text(field, b, of_b)}}});
-    if (made.cause == Cause::mode && field.is_math_mode()) made.is_math_mode = true;
-  }
+  add_fields(calls, readers, made);
   for (const NumberChange& each : comparison.numbers) {
     const std::string name = name_at(calls[0]->call, each.position);
     if (each.is_on_host && each.counts && each.cause == Cause::argument && each.elements &&

@@ -29,7 +29,7 @@ class Survey {
  public:
   Survey(const Both<std::string>& paths, std::optional<Tolerance> tolerance)
       : traces_{Trace(paths[0]), Trace(paths[1])},
-        outlines_{Outline(traces_[0]), Outline(traces_[1])},
+        outlines_(outlines_of(traces_)),
         pairing_(line_up(outlines_[0], outlines_[1])) {
     report_.tolerance = tolerance;
   }
@@ -81,11 +81,21 @@ class Survey {
   }
 
   void sort_pairs() {
+    bool has_plain = false;
     for (Index call = 0; call < pairing_.a.size(); ++call) {
       if (pairing_.partner_of_a[call] == no_call) continue;
       ++report_.pairs;
       const Sketch &a = pairing_.a[call], &b = pairing_.b[pairing_.partner_of_a[call]];
-      if (!a.is_same_as(b)) suspects_.push_back(call);
+      if (!a.is_same_as(b)) {
+        // With the same numbers, it differs whatever the tolerance, and only the first is shown.
+        const bool is_plain = a.numbers == b.numbers && a.has_data_of(b);
+        if (is_plain && has_plain) {
+          ++report_.differing;
+        } else {
+          suspects_.push_back(call);
+        }
+        has_plain = has_plain || is_plain;
+      }
       if (a.lacks_data || b.lacks_data) ++(a.in_graph || b.in_graph ? in_graphs_ : without_data_);
     }
   }
@@ -175,7 +185,7 @@ class Survey {
   Pairing pairing_;
   Report report_;
   Both<std::map<Index, Mention*>> wanted_;  // what the next reading fills in
-  std::vector<Index> suspects_;             // the calls of A whose partners are not the same
+  std::vector<Index> suspects_;             // the calls of A that need a closer look
   Index first_ = no_call, first_effect_ = no_call;
   std::uint64_t without_data_ = 0, in_graphs_ = 0, estimated_ = 0;
 };

@@ -7,9 +7,6 @@
 
 namespace shim::tool::diff {
 
-template <class Thing>
-using Both = std::array<Thing, 2>;
-
 inline constexpr Both<char> letters{'A', 'B'};
 
 /// What identifies a call, once its Reader has moved on.
