@@ -1,11 +1,6 @@
 // The rate of --capture beside that of plain writes to the same disk, and its memory in two runs
 // whose lengths are ten times apart. The files go to $TMPDIR.
 //   capture_rate [BACKEND]    host by default, or cublas
-#include <cublas.h>
-
-#include <cstring>
-#include <numeric>
-
 #include "command_cost.hpp"
 
 namespace {
@@ -14,26 +9,6 @@ using bench::require;
 
 constexpr std::size_t shorter_run = std::size_t{160} << 20U, longer_run = 10 * shorter_run;
 constexpr int rounds = 3;
-
-/// Under the shim. Every call has one operand, which is never the same twice.
-void make_calls(std::size_t operand_bytes, std::size_t bytes) {
-  std::vector<float> values(operand_bytes / sizeof(float));
-  std::iota(values.begin(), values.end(), 0.0F);
-  cublasHandle_t handle = nullptr;
-  float* x = nullptr;
-  require(cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS &&
-              cudaMalloc(reinterpret_cast<void**>(&x), operand_bytes) == cudaSuccess &&
-              cudaMemcpy(x, values.data(), operand_bytes, cudaMemcpyHostToDevice) == cudaSuccess,
-          "prepare a vector");
-  for (std::size_t call = 0; call < bytes / operand_bytes; ++call) {
-    float value = static_cast<float>(call);
-    require(cudaMemcpy(x, &value, sizeof value, cudaMemcpyHostToDevice) == cudaSuccess &&
-                cublasSasum(handle, static_cast<int>(values.size()), x, 1, &value) ==
-                    CUBLAS_STATUS_SUCCESS,
-            "make a call");
-  }
-  cublasDestroy(handle);
-}
 
 /// Waits until the file is on the disk, and removes it.
 double seconds_to_flush(const std::string& path) {
@@ -55,7 +30,8 @@ struct Times {
 };
 
 double seconds_to_write(const std::string& path, std::size_t piece_bytes) {
-  const std::string piece(piece_bytes, 'x');
+  // A child's peak memory starts from this process's, which must stay below it.
+  const std::string piece(std::min<std::size_t>(piece_bytes, 1U << 20U), 'x');
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
   const double seconds = bench::seconds_for([&] {
     for (std::size_t done = 0; done < longer_run; done += piece.size())
@@ -70,7 +46,7 @@ void measure(const std::string& backend, std::size_t operand_bytes) {
   const auto run = [&](const std::string& capture, std::size_t bytes) {
     std::filesystem::remove(path);
     return bench::cost_of({"run", "--backend", backend, "--trace", path, "--capture=" + capture,
-                           "--", std::filesystem::read_symlink("/proc/self/exe"), "--work",
+                           "--", CAPTURE_LOAD,
                            std::to_string(operand_bytes), std::to_string(bytes)},
                           1);
   };
@@ -107,10 +83,6 @@ void measure(const std::string& backend, std::size_t operand_bytes) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc == 4 && std::strcmp(argv[1], "--work") == 0) {
-    make_calls(std::stoull(argv[2]), std::stoull(argv[3]));
-    return 0;
-  }
   setenv("OPENBLAS_NUM_THREADS", "1", 1);
   std::puts("The goal is 1 GB/s or the disk's rate. The times include the calls themselves.");
   for (const std::size_t kibibytes : {64, 1024, 16 * 1024})

@@ -25,6 +25,8 @@ set_source_files_properties(shim/exports.cpp
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 add_executable(cublas-shim ${tool_sources})
 target_link_libraries(cublas-shim PRIVATE shim_check shim_replay)
+find_package(Threads REQUIRED)
+target_link_libraries(cublas-shim PRIVATE Threads::Threads)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(cublas-shim PRIVATE CUBLAS_SHIM_BIN_TO_LIB="${bin_to_lib}")
 shim_publish(cublas-shim command)

@@ -31,6 +31,58 @@ float from_half(std::uint16_t bits) {
 
 float from_bfloat(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
 
+struct Tally {
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+
+  double least = infinity, greatest = -infinity, sum = 0, squares = 0;
+  std::uint64_t non_finite = 0;
+
+  void add(std::span<const double> numbers) {
+    if (add_if_all_finite(numbers)) return;
+    for (const double number : numbers) {
+      if (std::isfinite(number)) {
+        merge(number, number, number, number * number);
+      } else {
+        ++non_finite;
+      }
+    }
+  }
+
+ private:
+  void merge(double low, double high, double more, double more_squares) {
+    least = std::min(least, low);
+    greatest = std::max(greatest, high);
+    sum += more;
+    squares += more_squares;
+  }
+
+  /// Four at a time and with no branch, as one sum would have each number wait for the last.
+  bool add_if_all_finite(std::span<const double> numbers) {
+    using Two = double __attribute__((vector_size(16)));
+    struct Lane {
+      Two low{infinity, infinity}, high{-infinity, -infinity}, sum{}, squares{};
+
+      void add(Two two) {
+        low = two < low ? two : low;
+        high = two > high ? two : high;
+        sum += two;
+        squares += two * two;
+      }
+    } even, odd;
+    if (numbers.size() % 4 != 0) return false;
+    for (std::size_t at = 0; at < numbers.size(); at += 4) {
+      even.add(Two{numbers[at], numbers[at + 1]});
+      odd.add(Two{numbers[at + 2], numbers[at + 3]});
+    }
+    const Two both = even.squares + odd.squares;
+    if (!std::isfinite(both[0] + both[1])) return false;
+    for (const Lane& lane : {even, odd}) {
+      for (const int i : {0, 1}) merge(lane.low[i], lane.high[i], lane.sum[i], lane.squares[i]);
+    }
+    return true;
+  }
+};
+
 }  // namespace
 
 void load_numbers(DataType type, const char* from, std::span<double> into) {
@@ -51,28 +103,17 @@ void load_numbers(DataType type, const char* from, std::span<double> into) {
 Statistics statistics_of(DataType type, std::string_view contents) {
   const auto each = static_cast<std::size_t>(size_of(real_type(type)));
   if (each == 0) return {};
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  Statistics found{infinity, -infinity};
-  std::array<double, 512> buffer{};
+  Tally all;
+  std::array<double, 512> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): loaded below
   while (contents.size() >= each) {
     const std::span numbers =
         std::span(buffer).first(std::min(buffer.size(), contents.size() / each));
     load_numbers(type, contents.data(), numbers);
     contents.remove_prefix(numbers.size() * each);
-    for (const double number : numbers) {
-      if (!std::isfinite(number)) [[unlikely]] {
-        ++found.non_finite;
-        continue;
-      }
-      found.least = std::min(found.least, number);
-      found.greatest = std::max(found.greatest, number);
-      found.sum += number;
-      found.norm += number * number;
-    }
+    all.add(numbers);
   }
-  found.norm = std::sqrt(found.norm);
-  if (found.least > found.greatest) found.least = found.greatest = 0;
-  return found;
+  if (all.least > all.greatest) all.least = all.greatest = 0;
+  return {all.least, all.greatest, all.sum, std::sqrt(all.squares), all.non_finite};
 }
 
 }  // namespace shim

@@ -68,7 +68,7 @@ struct Contents {
   DataType type = DataType::none;
   Blob elements;
   Blob pointers;          // of a batch
-  Statistics statistics;  // only with --capture=hash
+  Statistics statistics;  // only if the elements were not kept
 
   void fields(auto& visit) {
     visit(position, group, is_after, type);

@@ -1,9 +1,8 @@
 #include "verify/verification.hpp"
 
-#include <cfenv>
-
 #include "api/groups.hpp"
 #include "api/lt_matmul.hpp"
+#include "base/floating_point.hpp"
 #include "verify/wording.hpp"
 
 namespace shim::verify {
@@ -11,21 +10,6 @@ namespace {
 
 /// The elements that a call's check may read before it turns to sampling: some milliseconds' work.
 constexpr double effort = 1 << 24;
-
-/// The program may flush subnormal numbers, round upwards or trap, and its flags are its own.
-class DefaultFloatingPoint {
- public:
-  DefaultFloatingPoint() {
-    std::fegetenv(&programs_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
-  DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
-  ~DefaultFloatingPoint() { std::fesetenv(&programs_); }
-
- private:
-  std::fenv_t programs_{};
-};
 
 /// Whether it is D = alpha * op(A) * op(B) + beta * C, with or without a bias.
 Obstacle obstacle_in_descriptors(const Inspection& inspection) {

@@ -20,15 +20,23 @@ List all_up_to(std::size_t count) {
 /// `key(is_b, item)` is a hash.
 void join_by_key(List& a, List& b, auto key, auto join) {
   if (a.empty() || b.empty()) return;
-  const auto sorted = [&](const List& items, bool is_b) {
+  const auto sorted = [&](const List& items, bool is_b, const List& others) {
+    // Often few keys are on both sides, and only those are worth sorting.
+    std::vector<bool> may_meet(std::bit_ceil(16 * others.size()));
+    const auto bit = [&](std::uint64_t of) {
+      return may_meet[mixed(0, of) & (may_meet.size() - 1)];
+    };
+    for (const Index other : others) bit(key(!is_b, other)) = true;
     std::vector<std::pair<std::uint64_t, Index>> keyed;
     keyed.reserve(items.size());
-    for (Index at = 0; at < items.size(); ++at) keyed.emplace_back(key(is_b, items[at]), at);
+    for (Index at = 0; at < items.size(); ++at) {
+      if (const std::uint64_t own = key(is_b, items[at]); bit(own)) keyed.emplace_back(own, at);
+    }
     std::sort(keyed.begin(), keyed.end());
     return keyed;
   };
-  const auto keyed_a = sorted(a, false);
-  const auto keyed_b = sorted(b, true);
+  const auto keyed_a = sorted(a, false, b);
+  const auto keyed_b = sorted(b, true, a);
   auto other = keyed_b.begin();
   for (const auto& [wanted, at] : keyed_a) {
     while (other != keyed_b.end() && other->first < wanted) ++other;
