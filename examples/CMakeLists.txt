@@ -1,2 +1,4 @@
-shim_add_client_program(conjugate_gradient conjugate_gradient.c)
-target_compile_options(conjugate_gradient PRIVATE -g)  # so that findings have its lines
+foreach(name conjugate_gradient power_iteration)
+  shim_add_client_program(${name} ${name}.c)
+  target_compile_options(${name} PRIVATE -g)  # so that findings have its lines
+endforeach()
