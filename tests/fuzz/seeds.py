@@ -37,7 +37,7 @@ def of_any_routine(job: int) -> bytes:
     trace, names = Trace(job=job), [f"p{at}" for at in range(24)]
     signature = Signature("any", tuple(Parameter(name, 4, 1, 0) for name in names))
     call = trace.add(signature, dict.fromkeys(names, 1), pointer_mode=job % 2)
-    call.inputs = {name: Value((1).to_bytes(16, "little"), job % 2 - 1) for name in names[1:14]}
+    call.inputs = {name: Value((1).to_bytes(16, "little"), job % 2 - 1) for name in names[1:]}
     call.contents = [Contents(name, False, 1, Blob.of(bytes(range(8)))) for name in names[2:9:2]]
     writer = LongWinded(trace)
     writer.numbers[signature], writer.catalog = ANY_ROUTINE, list
