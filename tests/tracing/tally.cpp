@@ -1,6 +1,7 @@
 // For traces of traced.c's killed_after, which are too many for the Python reader. It prints a line
-// for each, with three numbers for each thread: the first alpha, the last that returned, and the
-// calls in flight. It fails at a hole in a thread's calls, and at any damage.
+// for each: the count of calls, kept or dropped, and for each thread the first alpha, the last
+// that returned, and the calls in flight. It fails at a hole in a thread's calls, and at any
+// damage.
 #include <cstdio>
 
 #include "trace/reader.hpp"
@@ -16,8 +17,9 @@ struct Thread {
 bool tally(const char* path) {
   trace::Reader reader(path);
   std::array<Thread, 4> threads;
+  std::uint64_t kept = 0;
   while (const trace::RecordedCall* call = reader.next()) {
-    if (call->call.family() != Family::scal) continue;
+    ++kept;
     Thread& thread = threads.at(-call->call[Role::n]);
     const auto alpha = static_cast<long>(*call->with_host_values().address<float>(Role::alpha));
     // Old blocks may have been given up out of turn, by threads that were killed as they took them.
@@ -27,6 +29,7 @@ bool tally(const char* path) {
     if (alpha != thread.returned + 1 || thread.in_flight != 0) return false;
     ++(call->returned() ? thread.returned : thread.in_flight);
   }
+  std::printf("%ld ", static_cast<long>(kept + reader.dropped_calls()));
   for (const Thread& each : threads)
     std::printf("%ld %ld %ld ", each.first, each.returned, each.in_flight);
   std::puts("");

@@ -6,6 +6,7 @@ import re
 import signal
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from operator import add, le
 
 import pytest
 from harness import trace_format as tf
@@ -50,7 +51,9 @@ def test_runs_killed_at_random_moments_lose_no_returned_call(traced, tmp_path, r
 
     def returned_calls(path, delay):
         counts = path.with_suffix(".counts")
-        env = traced.preloading(trace=path, trace_limit=limit, check="off") | {"COUNTS": counts}
+        env = traced.preloading(trace=path, trace_limit=limit, check="off", filter="Sscal") | {
+            "COUNTS": counts
+        }
         outcome = execute([traced.program, f"killed_after={delay}"], env=env)
         assert (outcome.status, outcome.stderr) == (-signal.SIGKILL, "")
         return struct.unpack("4i", counts.read_bytes())
@@ -61,11 +64,14 @@ def test_runs_killed_at_random_moments_lose_no_returned_call(traced, tmp_path, r
     assert (tally.status, tally.stderr) == (0, "")
     in_flight = 0
     for counts, line in zip(seen_by_program, tally.stdout.splitlines(), strict=True):
-        for thread, count in enumerate(counts):
-            first, returned, unfinished = map(int, line.split()[3 * thread : 3 * thread + 3])
-            assert count <= returned and returned + unfinished <= count + 1
-            assert limit or first <= 1
-            in_flight += unfinished
+        total, *each = map(int, line.split())
+        firsts, returned, unfinished = each[0::3], each[1::3], each[2::3]
+        assert sum(counts) <= total <= sum(counts) + len(counts)
+        assert all(map(le, map(add, returned, unfinished), (count + 1 for count in counts)))
+        # Under a limit, the calls of a thread that has long been waiting may all be too old.
+        are_up_to_date = [*map(le, counts, returned)]
+        assert any(are_up_to_date) if limit else all(are_up_to_date) and max(firsts) <= 1
+        in_flight += sum(unfinished)
     assert in_flight > 0 and sum(map(sum, seen_by_program)) > 100 * runs
     for path in paths:
         path.unlink()
