@@ -7,6 +7,8 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "data/difference.hpp"
+#include "data/packing.hpp"
+#include "replay/tolerance.hpp"
 #include "tool/call_json.hpp"
 #include "trace/captured_call.hpp"
 
@@ -74,6 +76,34 @@ void use_captured_data(const RecordedCall& call, Reader& reader) {
   }
 }
 
+/// Whatever the call, all that a replay touches lies in the buffers of its scene.
+void set_scene(const RecordedCall& call, Reader& reader, replay::Purpose purpose) try {
+  const replay::Scene scene = replay::scene_of(call, reader, {purpose, 1U << 16U});
+  const auto inside = [&](std::uint64_t begin, std::uint64_t bytes) {
+    const auto address = static_cast<Word>(begin);
+    const std::uint64_t size = scene.buffers.at(replay::buffer_of(address)).size;
+    require(bytes <= size && replay::offset_of(address) + bytes <= size);
+    return true;
+  };
+  for (const replay::Item& item : scene.operands) {
+    std::string contents(item.parcel.size(), '\0');
+    gather(
+        item.parcel, [&](char*, std::uint64_t at, std::size_t bytes) { return inside(at, bytes); },
+        contents.data());
+    if (item.after) replay::usual_tolerance(call, scene, item);
+  }
+  if (purpose != replay::Purpose::replay) return;
+  Call made = scene.call;
+  made.lt = call.call.lt;
+  const Contract contract(made);
+  for (const Operand& operand : Operands(made, contract, Factor::other, Factor::other)) {
+    if (operand.footprint.role != Role::bias)  // its address is in a descriptor
+      inside(operand.span.begin, operand.span.end - operand.span.begin);
+  }
+} catch (const replay::Unplayable& why) {
+  require(printable(why.what()) == why.what());
+}
+
 void read_all(Reader reader) {
   std::uint64_t last_seq = 0;
   while (const RecordedCall* call = reader.next()) {
@@ -82,6 +112,8 @@ void read_all(Reader reader) {
     last_seq = call->seq;
     show(*call, reader.catalog());
     use_captured_data(*call, reader);
+    set_scene(*call, reader, replay::Purpose::replay);
+    set_scene(*call, reader, replay::Purpose::reproduce);
   }
   require(reader.problems().size() <= 22);
 }
