@@ -6,6 +6,14 @@
 #include "base/peek.hpp"
 
 namespace shim {
+namespace {
+
+/// The address may be anything, so the sum may wrap.
+Word advanced(std::uint64_t address, std::uint64_t count, std::uint64_t bytes_each) {
+  return static_cast<Word>(address + count * bytes_each);
+}
+
+}  // namespace
 
 const Call* Groups::next() {
   const std::int64_t group = ++current_.group;
@@ -15,12 +23,12 @@ const Call* Groups::next() {
   for (const Param& param : whole_.shape->params()) {
     Word value = whole_[param.role];
     if (param.kind == Kind::operand_array) {
-      if (value != 0) value += first_problem_ * Word{sizeof(void*)};
+      if (value != 0) value = advanced(value, first_problem_, sizeof(void*));
     } else if (param.kind == Kind::scalar) {
-      if (value != 0) value += group * size_of(whole_.type_of(param.role));
+      if (value != 0) value = advanced(value, group, size_of(whole_.type_of(param.role)));
     } else if (param.passing == Passing::array) {
       const int width = param.width == Width::int64 ? 8 : 4;
-      const auto entry = peek_integer(to_pointer(value + group * width), width);
+      const auto entry = peek_integer(to_pointer(advanced(value, group, width)), width);
       if (!entry) {
         unreadable_ = param.role;
         return nullptr;

@@ -85,7 +85,9 @@ Word Parcel::batch_address(std::int64_t batch) const {
 }
 
 Parcel::Position Parcel::position_of(std::int64_t index) const {
-  const Footprint& shape = operand.footprint;
+  // Offsets play no part, and those of a stranger's call may overflow.
+  Footprint shape = operand.footprint;
+  shape.stored(Storage::dense).ld = 0;
   const auto in_batch =
       std::max<std::int64_t>(static_cast<std::int64_t>(elements_in_batch(shape)), 1);
   Position position{index / in_batch, index % in_batch, 0};

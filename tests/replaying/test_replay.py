@@ -45,6 +45,14 @@ def test_seeded_data_gives_finite_results_that_repeat(shim, every_routine):
     assert sum("statistics" in each for each in operands) > 3000
 
 
+@pytest.mark.parametrize("backend", ["host"])
+def test_diff_finds_a_replay_equal_to_its_recording(shim, every_routine):
+    new = shim.scratch / "new.trace"
+    assert replay(shim, every_routine, "--trace", new, "--capture").status == 0
+    outcome = shim.verb("diff", every_routine, new)
+    assert outcome.status == 0, outcome.stdout
+
+
 def test_a_capture_from_a_gpu_replays_on_the_cpu(shim):
     found = results(shim, FIXTURE, "--filter", "!Lt*")
     assert set(verdicts(found)) == {"identical", "close"}

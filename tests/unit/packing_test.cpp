@@ -94,6 +94,18 @@ TEST(Packing, AVastSizeDoesNotWrap) {
   EXPECT_EQ(parcels(ger).at(2).size(), UINT64_MAX);
 }
 
+TEST(Parcels, WildStepsAndAddressesOverflowNothing) {
+  const Parcel x = parcels({RoutineId::cublasScopy_v2_64, {1, 4, 64, INT64_MAX, 64, 1}})[0];
+  EXPECT_EQ(x.position_of(3).col, 3);
+
+  const std::array<int, 2> ones{1, 1};
+  const Word one = to_word(ones.data());
+  const Call grouped(
+      RoutineId::cublasSgemmGroupedBatched,
+      {1, one, one, one, one, one, one, INT64_MAX, one, 64, one, one, 64, one, 2, one});
+  EXPECT_EQ(parcels(grouped).at(3).operand.address, INT64_MIN + 7);
+}
+
 TEST(Numbers, EverySixteenBitValueLoadsAsItDoesAlone) {
   std::vector<std::uint16_t> patterns(1U << 16U);
   std::iota(patterns.begin(), patterns.end(), 0);
