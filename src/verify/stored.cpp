@@ -1,28 +1,40 @@
 #include "verify/stored.hpp"
 
-#include <array>
+#include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "data/numbers.hpp"
+#include "verify/parallel.hpp"
 
 namespace shim::verify {
 namespace {
 
-/// Loops go this many elements at a time, which compilers turn into vector instructions.
-constexpr std::int64_t lanes = 8;
-using Lanes = std::array<double, lanes>;
+/// What one vector instruction works on, on any processor.
+using Pair [[gnu::vector_size(16)]] = double;
 
-/// Consecutive real numbers of a type that the processor has.
+Pair magnitudes(Pair pair) {
+  using Bits [[gnu::vector_size(16)]] = std::int64_t;
+  return std::bit_cast<Pair>(std::bit_cast<Bits>(pair) & INT64_MAX);
+}
+
+/// Consecutive floats or doubles, which need not be aligned.
 template <class T>
 struct Reals {
-  const char* data;
+  const void* data;
 
   double operator[](std::int64_t i) const {
     T value;
-    std::memcpy(&value, data + i * sizeof value, sizeof value);
+    std::memcpy(&value, static_cast<const char*>(data) + i * sizeof value, sizeof value);
     return value;
   }
+  [[nodiscard]] Pair pair(std::int64_t i) const { return Pair{(*this)[i], (*this)[i + 1]}; }
 };
+
+void add_to(double* two, Pair more) {
+  more += Reals<double>{two}.pair(0);
+  std::memcpy(two, &more, sizeof more);
+}
 
 /// Adds a run of column j, times x[j], to y.
 template <class T>
@@ -32,73 +44,53 @@ void add_multiple(Reals<T> a, Run run, std::int64_t j, const Column& x, Column& 
   double* values = &y.parts[run.first_row];
   double* sizes = &y.sizes[run.first_row];
   std::int64_t i = 0;
-  for (; i + lanes <= run.length; i += lanes) {
-    Lanes some;
-#pragma GCC unroll 8
-    for (std::int64_t lane = 0; lane < lanes; ++lane) some[lane] = a[i + lane];
-#pragma GCC unroll 8
-    for (std::int64_t lane = 0; lane < lanes; ++lane) values[i + lane] += some[lane] * value;
-#pragma GCC unroll 8
-    for (std::int64_t lane = 0; lane < lanes; ++lane) sizes[i + lane] += std::abs(some[lane]) * size;
+  for (; i + 2 <= run.length; i += 2) {
+    const Pair two = a.pair(i);
+    add_to(values + i, two * value);
+    add_to(sizes + i, magnitudes(two) * size);
   }
-  for (; i < run.length; ++i) {
-    values[i] += a[i] * value;
-    sizes[i] += std::abs(a[i]) * size;
-  }
+  if (i < run.length) y.add(run.first_row + i, a[i] * value, std::abs(a[i]) * size);
 }
 
 /// Adds the product of a run of column j and x to y[j].
 template <class T>
 void add_product(Reals<T> a, Run run, std::int64_t j, const Column& x, Column& y) {
-  const double* values = &x.parts[run.first_row];
-  const double* sizes = &x.sizes[run.first_row];
+  const Reals<double> values{&x.parts[run.first_row]};
+  const Reals<double> sizes{&x.sizes[run.first_row]};
+  Pair value{};
+  Pair size{};
   std::int64_t i = 0;
-  if (run.length >= lanes) {
-    Lanes value{};
-    Lanes size{};
-    for (; i + lanes <= run.length; i += lanes) {
-#pragma GCC unroll 8
-      for (std::int64_t lane = 0; lane < lanes; ++lane) {
-        value[lane] += a[i + lane] * values[i + lane];
-        size[lane] += std::abs(a[i + lane]) * sizes[i + lane];
-      }
-    }
-    for (std::int64_t lane = 0; lane < lanes; ++lane) y.add(j, value[lane], size[lane]);
+  for (; i + 4 <= run.length; i += 4) {
+    const Pair first = a.pair(i);
+    const Pair second = a.pair(i + 2);
+    value += first * values.pair(i) + second * values.pair(i + 2);
+    size += magnitudes(first) * sizes.pair(i) + magnitudes(second) * sizes.pair(i + 2);
   }
+  y.add(j, value[0] + value[1], size[0] + size[1]);
   for (; i < run.length; ++i) y.add(j, a[i] * values[i], std::abs(a[i]) * sizes[i]);
 }
 
-/// One product of a stored matrix, or its transpose, and a column.
+struct Interval {
+  std::int64_t first, end;
+};
+
+/// Adds a part of a stored matrix, or of its transpose, times x to y.
 class Product {
  public:
-  Product(const Stored& stored, const Column& x, bool transposed)
-      : stored_(stored),
-        x_(x),
-        transposed_(transposed),
-        y_(x.blank(transposed ? stored.shape.cols : stored.shape.rows)) {}
+  Product(const Stored& stored, const Column& x, bool transposed, Column& y)
+      : stored_(stored), x_(x), transposed_(transposed), y_(y) {}
 
-  Column over(const Footprint& kept) && {
-    // Most columns are taken out with an x that has just one number.
-    std::int64_t first = 0;
-    std::int64_t end = x_.length();
-    while (first < end && x_.sizes[first] == 0) ++first;
-    while (first < end && x_.sizes[end - 1] == 0) --end;
-
+  void add(const Footprint& kept, Interval rows, Interval cols) {
     std::int64_t offset = 0;
-    for (std::int64_t j = 0; j < (transposed_ ? kept.cols : end); ++j) {
+    for (std::int64_t j = 0; j < cols.first; ++j) offset += stored_.shape.column(j).length;
+    for (std::int64_t j = cols.first; j < cols.end; ++j) {
       const Run whole = stored_.shape.column(j);
       const Run part = kept.column(j);
-      const std::int64_t from = std::max(part.first_row, transposed_ ? first : 0);
-      const std::int64_t to = std::min(part.first_row + part.length, transposed_ ? end : kept.rows);
-      if (from < to && (transposed_ || j >= first))
-        take({offset + from - whole.first_row, to - from, from}, j);
+      const std::int64_t from = std::max(part.first_row, rows.first);
+      const std::int64_t to = std::min(part.first_row + part.length, rows.end);
+      if (from < to) take({offset + from - whole.first_row, to - from, from}, j);
       offset += whole.length;
     }
-    // Any element may have been flushed to zero, and so may any product.
-    double weight = 1;
-    for (std::int64_t i = first; i < end; ++i) weight += x_.sizes[i];
-    y_.allow_for_range(x_.floor * weight);
-    return std::move(y_);
   }
 
  private:
@@ -109,8 +101,7 @@ class Product {
     const bool has_two_parts = is_complex(stored_.type);
     widened_.resize(has_two_parts ? 2 * run.length : run.length);
     load_numbers(stored_.type, data, widened_);
-    if (!x_.is_complex)
-      return take(Reals<double>{reinterpret_cast<const char*>(widened_.data())}, run, j);
+    if (!x_.is_complex) return take(Reals<double>{widened_.data()}, run, j);
     for (std::int64_t i = 0; i < run.length; ++i) {
       const Number a = has_two_parts ? Number(widened_[2 * i], widened_[2 * i + 1]) : widened_[i];
       const std::int64_t from = transposed_ ? run.first_row + i : j;
@@ -126,9 +117,29 @@ class Product {
   const Stored& stored_;
   const Column& x_;
   bool transposed_;
-  Column y_;
+  Column& y_;
   std::vector<double> widened_;
 };
+
+Column multiply(const Stored& stored, const Footprint& kept, const Column& x, bool transposed) {
+  // A column is taken out of a matrix by an x that has just one number.
+  Interval used{0, x.length()};
+  while (used.first < used.end && x.sizes[used.first] == 0) ++used.first;
+  while (used.first < used.end && x.sizes[used.end - 1] == 0) --used.end;
+
+  Column y = x.blank(transposed ? kept.cols : kept.rows);
+  const std::int64_t terms = std::min(used.end - used.first, kept.below + kept.above + 1);
+  const auto add_part = [&](std::int64_t first, std::int64_t end) {
+    const Interval part{first, end};
+    Product(stored, x, transposed, y).add(kept, transposed ? used : part, transposed ? part : used);
+  };
+  in_parts(y.length(), static_cast<double>(terms * y.length()), std::cref(add_part));
+
+  // Any element may have been flushed to zero, and so may any product.
+  y.allow_for_range(x.floor *
+                    std::reduce(x.sizes.begin() + used.first, x.sizes.begin() + used.end, 1.0));
+  return y;
+}
 
 }  // namespace
 
@@ -144,7 +155,7 @@ Matrix Stored::matrix(std::int64_t below, std::int64_t above) const {
   return {{kept.rows, kept.cols, width, 0,
            std::min(rows, static_cast<double>(width)) * cols + column_cost, column_cost},
           [stored = *this, kept](const Column& x, bool transposed) {
-            return Product(stored, x, transposed).over(kept);
+            return multiply(stored, kept, x, transposed);
           }};
 }
 

@@ -101,7 +101,7 @@ def test_every_flag_that_is_misread(faulty):
 
 @pytest.mark.parametrize("element", [Type.F32, Type.BF16])
 def test_small_faults_in_a_large_product(faulty, element):
-    given = typed(random_gemm(900, 1000, 200, element), element)
+    given = typed(random_gemm(1500, 1500, 100, element), element)
     assert faulty.findings(Fault.NONE, "cublasGemmEx", given) == []
 
     message = only_error(faulty.findings(Fault.WRONG_TILE, "cublasGemmEx", given, 512), "C")
@@ -109,7 +109,7 @@ def test_small_faults_in_a_large_product(faulty, element):
     assert "elements sampled" in message
     for fault in (Fault.WRONG_CORNER, Fault.NOT_A_NUMBER):
         message = only_error(faulty.findings(fault, "cublasGemmEx", given), "C")
-        assert re.search(PLACE, message).groups() == ("899", "999")
+        assert re.search(PLACE, message).groups() == ("1499", "1499")
 
 
 def test_a_wrong_tile_in_a_large_triangle(faulty):

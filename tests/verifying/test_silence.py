@@ -1,6 +1,7 @@
 """--verify raises no false alarm, and names the calls that it cannot check."""
 
 import ctypes.util
+import re
 import sys
 
 import numpy as np
@@ -175,3 +176,22 @@ def test_floating_point_flags_stay_clear_and_a_child_starts_afresh(shim):
     assert outcome.status == 0, outcome.stderr
     assert outcome.stderr.count("--verify checked") == 1
     assert tally(outcome.stderr) == (1, {("cublasScopy", NON_FINITE): 1})
+
+
+@pytest.mark.gpu
+def test_cublas_xt(start):
+    worker = start("cublas")
+    handle = {"handle": int(worker.call("cublasXtCreate")["handle"])}
+    worker.call("cublasXtDeviceSelect", **handle, nbDevices=1, deviceId=Host(np.zeros(1, np.int32)))
+    worker.call("cublasXtSetBlockDim", **handle, blockDim=32)
+    n = 50
+    values = handle | dict.fromkeys(["m", "n", "k", "lda", "ldb", "ldc"], n)
+    values |= {name: Host(normal(n, n, element=Type.C32, seed=len(name))) for name in ("AP", "C")}
+    values |= {"A": Host(encode(normal(n, n) + n * np.eye(n), Type.C32)), "alpha": 2, "beta": 3}
+    values |= {"B": Host(normal(n, n, element=Type.C32)), "transa": "N", "transb": "C"}
+    values |= {"trans": "N", "uplo": "L", "side": "R", "diag": "N"}
+    routines = [each for each in worker.routines.values() if re.match("cublasXtC[a-z]", each.name)]
+    routines = [each for each in routines if each.family != "create"]
+    for routine in routines:
+        worker.succeed(routine.name, **{each.name: values[each.name] for each in routine.params})
+    assert final_tally(worker) == (len(routines), {})
