@@ -25,6 +25,9 @@ struct Claim {
   bool one_is_enough = false;  // algorithms differ in which of them they keep to
   Obstacle obstacle = {};
 
+  /// How many times its bound an algorithm that inverts explicitly may err. Asked only if needed.
+  std::function<double()> condition = {};
+
   /// An output that is no possible answer, so that no equation can be stated.
   struct Nonsense {
     Role output;

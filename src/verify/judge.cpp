@@ -66,8 +66,8 @@ class Comparison {
  private:
   [[nodiscard]] Obstacle excuse_for(double error, double size, double peak) const {
     const bool is_finite = std::isfinite(error) && std::isfinite(size);
-    if (is_finite) return wraps_ && size >= overflow_ ? obstacles::overflow : Obstacle();
-    if (peak >= overflow_) return obstacles::overflow;
+    if (is_finite) return wraps_ && size >= overflow_ ? obstacles::range : Obstacle();
+    if (peak >= overflow_) return obstacles::range;
     if (equation_.is_residual()) return obstacles::singular;
     // Many kernels multiply by a zero alpha all the same, and so let a NaN through.
     const bool has_zero_alpha =
@@ -189,6 +189,11 @@ Verdict Judge::judge(const Problem& problem, const Claim& claim) {
       break;
     }
     all.merge(verdict);
+  }
+  if (all.beyond != 0 && std::isfinite(all.worst.error) && claim.condition &&
+      !(all.worst.excess() > claim.condition())) {
+    all = {};
+    all.obstacle = obstacles::singular;
   }
   // Kernels spread a NaN further than the definitions do.
   if ((all.beyond != 0 || !all.obstacle.empty()) && problem.has_non_finite_input()) {

@@ -20,8 +20,8 @@ inline constexpr Obstacle options = "its epilogue, layout or scaling is not supp
 inline constexpr Obstacle emulated = "it may emulate FP64, to a precision that is not known";
 inline constexpr Obstacle repeated_output = "it writes one element several times";
 inline constexpr Obstacle non_finite = "an input holds NaN or infinity";
-inline constexpr Obstacle overflow = "it may overflow";
-inline constexpr Obstacle singular = "its problem is singular, or nearly so";
+inline constexpr Obstacle range = "it may overflow or underflow";
+inline constexpr Obstacle singular = "its problem is singular or ill-conditioned";
 inline constexpr Obstacle long_sum = "its sums are too long for their precision to promise a digit";
 
 }  // namespace obstacles

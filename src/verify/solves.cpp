@@ -1,6 +1,7 @@
 // The definitions of solves and factorisations. Each result is put back into its equation, since a
 // sound answer to an ill-conditioned problem can be far from the true one.
 #include <numeric>
+#include <random>
 
 #include "base/text.hpp"
 #include "verify/families.hpp"
@@ -32,6 +33,30 @@ bool has_zero_on_diagonal(const Stored& matrix) {
   return std::ranges::count(matrix.main_diagonal(), Number()) != 0;
 }
 
+/// With no pattern that a matrix is likely to share.
+Column random_signs(const Problem& p, std::int64_t length) {
+  Column signs = Column{is_complex(p.call.type_of(R::a))}.blank(length);
+  std::minstd_rand random;
+  for (std::int64_t i = 0; i < length; ++i) signs.add(i, random() % 2 == 0 ? 1 : -1, 1);
+  return signs;
+}
+
+/// An estimate, from how much cancels in one solve.
+double condition_of_triangle(const Problem& p, const Matrix& triangle, bool is_lower) {
+  const std::int64_t n = triangle.traits.rows;
+  Column rest = random_signs(p, n);
+  for (std::int64_t step = 0; step < n; ++step) {
+    const std::int64_t j = is_lower ? step : n - 1 - step;
+    Column unit = rest.blank(n);
+    unit.add(j, 1, 1);
+    const Column column = triangle.times(unit);
+    const Number x = rest[j] / column[j];
+    for (std::int64_t i = 0; i < n; ++i) rest.add(i, -x * column[i], magnitude(x * column[i]));
+  }
+  rest.allow_for_range(0);
+  return rest.peak;
+}
+
 /// Where the row exchanges put each row. Nothing if a pivot is not a row.
 std::optional<std::vector<std::int64_t>> pivoted_places(const Problem& p, When when) {
   const std::int64_t n = p.call[R::n];
@@ -47,13 +72,14 @@ std::optional<std::vector<std::int64_t>> pivoted_places(const Problem& p, When w
   return places;
 }
 
+Matrix lower_factor(const Stored& lu) { return lu.matrix(all, -1) + identity(lu.shape.rows); }
+
 /// The matrix that A and the pivots are the factors of.
 std::optional<Matrix> multiplied_out(const Problem& p, When when) {
   std::optional<std::vector<std::int64_t>> places = pivoted_places(p, when);
   if (!places) return std::nullopt;
   const Stored a = p.stored(R::a, when);
-  return rows_of((a.matrix(all, -1) + identity(a.shape.rows)) * a.matrix(0, all),
-                 std::move(*places));
+  return rows_of(lower_factor(a) * a.matrix(0, all), std::move(*places));
 }
 
 /// Q, from the reflectors below a diagonal. It keeps a column's norm, and so leaves its sizes alone.
@@ -88,10 +114,16 @@ Claim triangular_solve(const Problem& p) {
     return singular();
   const Matrix a = operated(p, p.matrix(R::a));
   const Matrix x = p.matrix(output, When::after);
-  if (is_vector) return holds(residual(output, "op(A)*x", a * x, "the right-hand side", given));
-  return holds(p.call.choice<Side>(R::side) == Side::left
-                   ? residual(output, "op(A)*X", a * x, "alpha*B", given)
-                   : residual_by_rows(output, "X*op(A)", x * a, "alpha*B", given));
+  const bool is_left = p.call.choice<Side>(R::side) == Side::left;
+  Claim claim = holds(is_vector ? residual(output, "op(A)*x", a * x, "the right-hand side", given)
+                      : is_left ? residual(output, "op(A)*X", a * x, "alpha*B", given)
+                                : residual_by_rows(output, "X*op(A)", x * a, "alpha*B", given));
+  if (p.footprint(R::a)->storage == Storage::band) return claim;
+  const bool is_lower = (p.call.choice<Fill>(R::uplo) == Fill::lower) != p.call.transposed();
+  claim.condition = [&p, a, is_left, is_lower] {
+    return condition_of_triangle(p, is_left ? a : transpose(a), is_lower == is_left);
+  };
+  return claim;
 }
 
 Claim getrf(const Problem& p) {
@@ -106,8 +138,13 @@ Claim getrf(const Problem& p) {
 Claim getrs(const Problem& p) {
   const std::optional<Matrix> a = multiplied_out(p, When::before);
   if (!a || has_zero_on_diagonal(p.stored(R::a))) return singular();
-  return holds(residual(R::b, "op(A)*X", operated(p, *a) * p.matrix(R::b, When::after), "B",
-                        p.matrix(R::b)));
+  Claim claim = holds(residual(R::b, "op(A)*X", operated(p, *a) * p.matrix(R::b, When::after), "B",
+                               p.matrix(R::b)));
+  claim.condition = [&p, factors = p.stored(R::a)] {
+    return condition_of_triangle(p, lower_factor(factors), true) +
+           condition_of_triangle(p, factors.matrix(0, all), false);
+  };
+  return claim;
 }
 
 /// An algorithm makes a good left inverse or a good right one, but not both.
@@ -119,7 +156,9 @@ Claim inverse(const Problem& p) {
   const Matrix one = identity(p.call[R::n]);
   return {{residual(R::c, "A times its inverse", *a * x, "the identity", one),
            residual_by_rows(R::c, "the inverse times A", x * *a, "the identity", one)},
-          true};
+          true,
+          {},
+          [&p, both = *a * x] { return both.times(random_signs(p, p.call[R::n])).peak; }};
 }
 
 Claim geqrf(const Problem& p) {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "verify/accuracy.hpp"
 #include "verify/families.hpp"
 
 namespace shim::verify {
@@ -90,6 +91,10 @@ Claim exchange(const Problem& p) {
 }
 
 Claim rotg(const Problem& p) {
+  // c and s are quotients by r, which has few digits if it is subnormal.
+  const double r = magnitude(p.scalar(R::a, When::after));
+  const std::optional<Format> type = format_of(p.call.type_of(R::a));
+  if (type && r != 0 && r * type->epsilon < type->smallest) return {.obstacle = obstacles::range};
   const TwoByTwo h = rotation(p, When::after);
   Claim claim = eliminates(p, R::cosine, h, R::a, R::b);
   claim.equations.push_back({R::cosine, single(std::norm(h.h11) + std::norm(h.h12)), single(1),

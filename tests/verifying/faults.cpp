@@ -76,7 +76,23 @@ Call misread(Call call) {
   return call;
 }
 
+void solve_by_inverse(const Call& call) {
+  const Word n = call[Role::n];
+  float* x = call.address<float>(Role::x);
+  std::vector<float> solution(n);
+  for (Word j = 0; j < n; ++j) {
+    std::vector<float> column(n);
+    column[j] = 1;
+    Call solve = call;
+    solve.set(Role::x, to_word(column.data()));
+    host_backend().execute(solve);
+    for (Word i = 0; i < n; ++i) solution[i] += column[i] * x[j];
+  }
+  std::ranges::copy(solution, x);
+}
+
 void compute(Call& call) {
+  if (fault == Fault::inverted_triangle) return solve_by_inverse(call);
   LtMatmul descriptors;
   if (call.family() == Family::lt_matmul) {
     Descriptors library;

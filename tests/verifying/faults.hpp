@@ -15,13 +15,14 @@ enum class Fault : std::uint8_t {
   dropped_term,
   flipped_flag,  // the one whose position is the detail
   dropped_bias,
-  // What real hardware and real kernels do to a product
+  // What real hardware and real kernels do
   tf32_inputs,
   bf16_inputs,
   truncated_sums,
   split_sums,  // in pieces of the detail's length, added up in the output's type
   flushed_subnormals,
   last_of_equals,
+  inverted_triangle,  // Strsv multiplies by an inverse
 };
 
 /// Carries out any call. `cublasSetSmCountTarget(handle, fault + 256 * detail)` chooses the fault.

@@ -13,8 +13,8 @@ from harness.operands import encode
 from harness.routines import Compute, Type
 from verifying.tools import Fault, final_tally, gemm, normal, random_gemm, tally, typed
 
-NON_FINITE, OVERFLOW = "an input holds NaN or infinity", "it may overflow"
-SINGULAR = "its problem is singular, or nearly so"
+NON_FINITE, OVERFLOW = "an input holds NaN or infinity", "it may overflow or underflow"
+SINGULAR = "its problem is singular or ill-conditioned"
 
 
 def test_the_differential_cases(start, backend):
@@ -56,6 +56,17 @@ def test_any_of_equal_elements_is_the_largest(faulty):
     given = {"n": 4, "x": np.array([1, -5, 2, 5], np.float32), "incx": 1}
     reply = faulty.call(Fault.LAST_OF_EQUALS, "cublasIsamax_v2", given)
     assert (reply["result"], reply.findings) == (4, [])
+
+
+def test_a_solve_that_multiplies_by_an_inverse(faulty):
+    """Its residual grows with the triangle's condition."""
+    n = 64
+    for diagonal in (n, 0):
+        t = encode(np.tril(normal(n, n)) + diagonal * np.eye(n), Type.F32)
+        given = {"uplo": "L", "trans": "N", "diag": "N", "n": n, "A": t, "lda": n, "incx": 1}
+        given["x"] = t @ normal(n)
+        assert faulty.findings(Fault.INVERTED_TRIANGLE, "cublasStrsv_v2", given) == []
+    assert final_tally(faulty.worker) == (1, {("cublasStrsv", SINGULAR): 1})
 
 
 def test_awkward_calls_are_checked(start, backend):
@@ -130,6 +141,7 @@ def test_calls_that_cannot_be_checked_are_named(start, backend):
     ones = np.ones((4, 4), np.float32, "F")
     worker.call("cublasSgetrfBatched", n=4, A=[ones], lda=4, P=None, info=None, batchSize=1)
     worker.call("cublasScopy_v2", n=8, x=x, incx=1, y=normal(1), incy=0)
+    worker.call("cublasSrotg_v2", a=1e-42, b=2e-42, c=0, s=0)
     halves = encode(normal(4, 2000) / 10, Type.F16)
     worker.call("cublasHgemm", **gemm(halves, halves.T))
     # 127 * 127 * 140,000 is beyond an int, where the sum may wrap or saturate.
@@ -146,6 +158,7 @@ def test_calls_that_cannot_be_checked_are_named(start, backend):
             ("cublasSgemm", NON_FINITE): 2,
             ("cublasGemmEx", OVERFLOW): 1,
             ("cublasGemmStridedBatchedEx", OVERFLOW): 1,
+            ("cublasSrotg", OVERFLOW): 1,
             ("cublasStrsv", SINGULAR): 1,
             ("cublasSgetrfBatched", SINGULAR): 1,
             ("cublasScopy", "it writes one element several times"): 1,

@@ -25,6 +25,7 @@ class Fault(IntEnum):
     SPLIT_SUMS = 11
     FLUSHED_SUBNORMALS = 12
     LAST_OF_EQUALS = 13
+    INVERTED_TRIANGLE = 14
 
 
 class Faulty:
