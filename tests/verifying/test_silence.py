@@ -138,8 +138,8 @@ def test_calls_that_cannot_be_checked_are_named(start, backend):
     assert np.isinf(worker.call("cublasGemmEx", **typed(gemm(huge, huge), Type.F16))["C"]).any()
     singular = {"uplo": "L", "trans": "N", "diag": "N", "A": np.zeros((8, 8), np.float32, "F")}
     worker.call("cublasStrsv_v2", **singular, n=8, lda=8, x=x, incx=1)
-    ones = np.ones((4, 4), np.float32, "F")
-    worker.call("cublasSgetrfBatched", n=4, A=[ones], lda=4, P=None, info=None, batchSize=1)
+    ones, info = np.ones((4, 4), np.float32, "F"), np.zeros(1, np.int32)
+    worker.call("cublasSgetrfBatched", n=4, A=[ones], lda=4, P=None, info=info, batchSize=1)
     worker.call("cublasScopy_v2", n=8, x=x, incx=1, y=normal(1), incy=0)
     worker.call("cublasSrotg_v2", a=1e-42, b=2e-42, c=0, s=0)
     halves = encode(normal(4, 2000) / 10, Type.F16)
