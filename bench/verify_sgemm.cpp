@@ -89,7 +89,8 @@ int main() {
   auto* dgemm = reinterpret_cast<Dgemm*>(dlsym(openblas, "dgemm_"));
   const int threads = reinterpret_cast<int (*)()>(dlsym(openblas, "openblas_get_num_threads"))();
   // On a processor that it does not know it takes slow ones, unless OPENBLAS_CORETYPE is set.
-  const char* kernels = reinterpret_cast<const char* (*)()>(dlsym(openblas, "openblas_get_corename"))();
+  const char* kernels =
+      reinterpret_cast<const char* (*)()>(dlsym(openblas, "openblas_get_corename"))();
   const std::vector<double> a = random_matrix<double>();
   std::vector<double> c(elements);
   const double one = 1;
@@ -102,7 +103,8 @@ int main() {
   std::printf("%d cubed, the best of %d rounds\n", order, rounds);
   std::printf("Sgemm                %8.1f ms\n", 1e3 * plain);
   std::printf("Sgemm with --verify  %8.1f ms\n", 1e3 * verified);
-  std::printf("OpenBLAS's Dgemm     %8.1f ms, on %d threads, with its %s kernels\n", 1e3 * recomputed, threads, kernels);
+  std::printf("OpenBLAS's Dgemm     %8.1f ms, on %d threads, with its %s kernels\n",
+              1e3 * recomputed, threads, kernels);
   std::printf("--verify adds        %8.1f %% of the Dgemm's time\n",
               100 * (verified - plain) / recomputed);
 }

@@ -9,7 +9,9 @@ namespace shim {
 class Checker {
  public:
   explicit Checker(const Options& options)
-      : level_(std::max(options.check, CheckLevel::args)), on_error_(options.on_error), reporter_(options) {}
+      : level_(std::max(options.check, CheckLevel::args)),
+        on_error_(options.on_error),
+        reporter_(options) {}
 
   /// Whether any rule could apply to a routine.
   [[nodiscard]] bool concerns(const Routine& routine) const;

@@ -64,7 +64,8 @@ class Passage {
       process_.handles.note_destroy(*inspection_.handle, inspection_.caller);
     }
     if (process_.watched[call_.routine->index()])
-      return process_.verified && computes(call_.family()) ? execute_verified() : execute_recorded();
+      return process_.verified && computes(call_.family()) ? execute_verified()
+                                                           : execute_recorded();
     execute();
     follow_up();
     if (inspection_.must_abort) std::abort();

@@ -59,7 +59,8 @@ Process::Process() : own_code(shim::own_code()) {
   if (!options.trace.empty()) Tracer::get();
   const bool records = options.records();
   const bool switches_modes = options.pointer_mode == PointerModeChoice::automatic;
-  follows_handles = records || switches_modes || options.verify || options.check >= CheckLevel::memory;
+  follows_handles =
+      records || switches_modes || options.verify || options.check >= CheckLevel::memory;
   for (const Routine& routine : routines()) {
     recorded[routine.index()] = records && selected_by(options.filter, routine);
     watched[routine.index()] =

@@ -63,8 +63,8 @@ std::optional<ReducedMode> reduced_mode(const Inspection& inspection, const Call
   const auto by_handle = [&](std::string_view name, Format format) {
     const void* place = nullptr;
     if (inspection.handle != nullptr) place = (*inspection.handle)[Setting::math_mode].set_at;
-    return ReducedMode{name, format, "", enumerator_text(Enumeration::math_mode, math & math_choice),
-                       place};
+    return ReducedMode{name, format, "",
+                       enumerator_text(Enumeration::math_mode, math & math_choice), place};
   };
   switch (static_cast<ComputeType>(compute)) {
     case ComputeType::f32_fast_tf32: return by_compute_type("TF32", tf32);
@@ -133,7 +133,8 @@ Bound::Bound(const Accuracy& accuracy, const Format& output, double roundings, d
   // its second half covers the reference's own error.
   constexpr double spare_steps = 4;
   of_size = (roundings + spare_steps) * accuracy.sums.epsilon;
-  if (accuracy.reduced) of_size += 2.5 * accuracy.reduced->format.epsilon;  // both factors, and more
+  if (accuracy.reduced)
+    of_size += 2.5 * accuracy.reduced->format.epsilon;  // both factors, and more
   if (accuracy.is_complex) of_size *= 2;
 
   // cuBLAS may split a long sum, and add up the pieces in the output's type.

@@ -14,8 +14,8 @@ inline double magnitude(Number number) { return std::abs(number.real()) + std::a
 
 struct Column {
   bool is_complex = false;
-  double floor = 0;  // added to sizes at each step, to allow for underflow
-  double peak = 0;   // the largest size on the way here, to allow for overflow
+  double floor = 0;                // added to sizes at each step, to allow for underflow
+  double peak = 0;                 // the largest size on the way here, to allow for overflow
   std::vector<double> parts = {};  // two for each complex number
   std::vector<double> sizes = {};  // what each number would be if nothing had cancelled
 

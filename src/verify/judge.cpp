@@ -51,7 +51,11 @@ class Comparison {
           verdict.obstacle = excuse;
           continue;
         }
-        note({.row = row, .col = col, .found = found[row], .expected = wanted, .error = error,
+        note({.row = row,
+              .col = col,
+              .found = found[row],
+              .expected = wanted,
+              .error = error,
               .bound = bound},
              verdict);
       }
@@ -137,7 +141,8 @@ std::vector<double> Judge::suspicions(const Equation& equation) {
   return all;
 }
 
-/// The projection only points out suspects. A bound for its own sums would be too loose to judge by.
+/// The projection only points out suspects. A bound for its own sums would be too loose to judge
+/// by.
 std::vector<std::int64_t> Judge::choose_columns(const Equation& equation) {
   constexpr double fewest = 3;
   const double cost = equation.found.traits.column_cost + equation.expected.traits.column_cost;

@@ -99,7 +99,8 @@ Matrix rows_of(const Matrix& matrix, std::vector<std::int64_t> sources) {
           [matrix, sources = std::move(sources)](const Column& x, bool transposed) {
             if (transposed) {
               Column spread = x.blank(matrix.traits.rows);
-              for (std::int64_t i = 0; i < x.length(); ++i) spread.add(sources[i], x[i], x.sizes[i]);
+              for (std::int64_t i = 0; i < x.length(); ++i)
+                spread.add(sources[i], x[i], x.sizes[i]);
               return matrix.times(spread, true);
             }
             const Column all = matrix.times(x);

@@ -1,5 +1,5 @@
-// Matrix expressions. One is never formed, only applied to a column, so a product costs no more than
-// reading its factors.
+// Matrix expressions. One is never formed, only applied to a column, so a product costs no more
+// than reading its factors.
 #pragma once
 
 #include <functional>

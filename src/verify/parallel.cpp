@@ -12,7 +12,7 @@ namespace {
 
 constexpr double elements_worth_a_thread = 1 << 20;
 constexpr std::int64_t shortest_part = 128;  // shorter ones fight over cache lines
-constexpr int most_threads = 8;  // beyond which memory sets the pace
+constexpr int most_threads = 8;              // beyond which memory sets the pace
 
 int processors() {
   cpu_set_t allowed;
@@ -42,7 +42,8 @@ void in_parts(std::int64_t count, double elements,
   const auto worthwhile = std::min(static_cast<std::int64_t>(elements / elements_worth_a_thread),
                                    count / shortest_part);
   if (worthwhile < 2) return part(0, count);
-  const std::int64_t parts = std::min<std::int64_t>(worthwhile, std::min(processors(), most_threads));
+  const std::int64_t parts =
+      std::min<std::int64_t>(worthwhile, std::min(processors(), most_threads));
   std::vector<std::future<void>> others;
   for (std::int64_t i = 1; i < parts; ++i) {
     const SignalsBlocked blocked;

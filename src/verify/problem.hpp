@@ -24,8 +24,8 @@ class Problem {
   /// A vector is one column, in the order of memory. An operand that goes unread is all zeros.
   [[nodiscard]] Stored stored(Role role, When when = When::before) const;
 
-  /// What an operand stands for: a vector in BLAS's order, a triangle with its unit diagonal, or the
-  /// whole of a symmetric or Hermitian matrix.
+  /// What an operand stands for: a vector in BLAS's order, a triangle with its unit diagonal, or
+  /// the whole of a symmetric or Hermitian matrix.
   [[nodiscard]] Matrix matrix(Role role, When when = When::before) const;
 
   /// A vector's elements in BLAS's order.

@@ -38,8 +38,8 @@ Claim triangular_product(const Problem& p) {
 
 Claim vector_update(const Problem& p) {
   const bool has_y = p.call.has(R::y);
-  const Matrix update = outer_product(p, p.matrix(R::x), p.matrix(has_y ? R::y : R::x),
-                                      has_y && p.call.has(R::uplo));
+  const Matrix update =
+      outer_product(p, p.matrix(R::x), p.matrix(has_y ? R::y : R::x), has_y && p.call.has(R::uplo));
   return becomes(p, R::a, update + p.matrix(R::a));
 }
 

@@ -82,7 +82,8 @@ std::optional<Matrix> multiplied_out(const Problem& p, When when) {
   return rows_of(lower_factor(a) * a.matrix(0, all), std::move(*places));
 }
 
-/// Q, from the reflectors below a diagonal. It keeps a column's norm, and so leaves its sizes alone.
+/// Q, from the reflectors below a diagonal. It keeps a column's norm, and so leaves its sizes
+/// alone.
 Matrix reflectors(const Stored& a, std::vector<Number> tau) {
   const std::int64_t m = a.shape.rows;
   const std::int64_t count = std::ssize(tau);
@@ -178,8 +179,8 @@ Claim gels(const Problem& p) {
   std::vector<std::int64_t> first_rows(p.call[R::n]);
   std::iota(first_rows.begin(), first_rows.end(), 0);
   const Matrix x = rows_of(p.matrix(R::c, When::after), std::move(first_rows));
-  claim.equations.push_back(
-      {R::c, adjoint(a) * levelled(a * x), adjoint(a) * levelled(p.matrix(R::c)), "A'*A*X", "A'*C"});
+  claim.equations.push_back({R::c, adjoint(a) * levelled(a * x),
+                             adjoint(a) * levelled(p.matrix(R::c)), "A'*A*X", "A'*C"});
   return claim;
 }
 

@@ -59,10 +59,9 @@ bool has_work(const Problem& problem, const Contract& contract) {
 }  // namespace
 
 Verification::Verification(Tally& tally, const Inspection& inspection)
-    : tally_(tally),
-      inspection_{inspection.call, inspection.backend, inspection.handles, inspection.caller,
-                  inspection.thread, inspection.number, inspection.device, inspection.handle,
-                  inspection.switched_mode} {
+    : tally_(tally), inspection_{inspection.call,   inspection.backend, inspection.handles,
+                                 inspection.caller, inspection.thread,  inspection.number,
+                                 inspection.device, inspection.handle,  inspection.switched_mode} {
   // With no driver in the process, a library can only be working on host memory.
   if (inspection_.device == nullptr) inspection_.device = &host_device();
   const DefaultFloatingPoint environment;
@@ -90,7 +89,8 @@ Verdict Verification::judge(const Call& call) {
   if (!verdict.obstacle.empty() || !has_work(Problem(call, contract, snapshot_, 0), contract))
     return verdict;
 
-  const std::int64_t batches = call.lt != nullptr ? contract.find(Role::d)->batches : call.batches();
+  const std::int64_t batches =
+      call.lt != nullptr ? contract.find(Role::d)->batches : call.batches();
   // A call that comes again is sampled in other places, and a run that comes again in the same.
   Judge judge(accuracy, effort / static_cast<double>(batches), inspection_.number);
   for (std::int64_t batch = 0; batch < batches; ++batch) {

@@ -16,8 +16,8 @@ constexpr const char* wrong_result_hint =
 
 /// Such as " at row 3, column 5 of batch 2 (counting from 0)".
 std::string place_text(const Call& call, const Offender& at) {
-  const bool is_matrix =
-      call.lt != nullptr || (at.output >= Role::a && at.output <= Role::d && !is_level1(call.family()));
+  const bool is_matrix = call.lt != nullptr || (at.output >= Role::a && at.output <= Role::d &&
+                                                !is_level1(call.family()));
   std::vector<std::string> parts;
   if (at.has_rows || at.has_cols) {
     parts.push_back(is_matrix ? format("row {}, column {}", at.row, at.col)
@@ -78,14 +78,15 @@ Finding reduced_precision(const ReducedMode& mode, const Verdict& verdict) {
       !mode.argument.empty()   ? format("{} asks for it with {}", mode.argument, mode.setting)
       : mode.set_at != nullptr ? format("{} was set at {}", mode.setting, place_of(mode.set_at))
                                : format("{} is set", mode.setting);
-  return {RuleId::reduced_precision, mode.argument,
-          format("the result has {:.1f} good digits, where FP32 would give at least {:.1f}, because "
-                 "its inputs were rounded to {}. {}.",
-                 digits(verdict.results, verdict.errors),
-                 digits(verdict.results, verdict.usual_errors), mode.name, origin),
-          "if that is meant, suppress this rule. If not, use CUBLAS_DEFAULT_MATH, "
-          "CUBLAS_COMPUTE_32F and CUBLAS_GEMM_DEFAULT; NVIDIA_TF32_OVERRIDE=0 turns TF32 off for a "
-          "whole program."};
+  return {
+      RuleId::reduced_precision, mode.argument,
+      format("the result has {:.1f} good digits, where FP32 would give at least {:.1f}, because "
+             "its inputs were rounded to {}. {}.",
+             digits(verdict.results, verdict.errors), digits(verdict.results, verdict.usual_errors),
+             mode.name, origin),
+      "if that is meant, suppress this rule. If not, use CUBLAS_DEFAULT_MATH, "
+      "CUBLAS_COMPUTE_32F and CUBLAS_GEMM_DEFAULT; NVIDIA_TF32_OVERRIDE=0 turns TF32 off for a "
+      "whole program."};
 }
 
 }  // namespace shim::verify

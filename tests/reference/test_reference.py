@@ -1,7 +1,8 @@
 """The reference BLAS test programs, from Debian's libblas-test, on top of fortran_blas.cpp.
 
-They run under --verify, which must have nothing to say. They exit with 0 whatever they find, so their reports are read. TEST_BLAS_PROGRAMS names a folder
-that holds them, on a machine without the package.
+They run under --verify, which must have nothing to say. They exit with 0 whatever they find, so
+their reports are read. TEST_BLAS_PROGRAMS names a folder that holds them, on a machine without the
+package.
 """
 
 import os

@@ -44,12 +44,16 @@ def outputs_of(case) -> list[str]:
 def test_a_wrong_element_in_every_output_of_every_routine(faulty):
     missed, planted = [], 0
     for routine in faulty.worker.routines.values():
-        computes = any(each.kind in ("scalar", "operand", "operand_array") for each in routine.params)
+        computes = any(
+            each.kind in ("scalar", "operand", "operand_array") for each in routine.params
+        )
         if not routine.on_cpu or not computes or routine.family in TRANSFERS:
             continue
         case = next(cases(routine))
         for output in set(outputs_of(case)) - {"info", "devInfoArray"}:
-            found = faulty.findings(Fault.WRONG_ELEMENT, routine.name, case.arguments(ORDINARY), output)
+            found = faulty.findings(
+                Fault.WRONG_ELEMENT, routine.name, case.arguments(ORDINARY), output
+            )
             planted += 1
             if [each["rule"] for each in found] != ["wrong-result"]:
                 missed.append(f"{case}: {output}: {found}")
@@ -127,7 +131,9 @@ def test_a_large_solve_is_judged_by_its_residual(faulty):
     given |= {"A": normal(n, n) / n, "lda": n, "B": normal(n, n, seed=1), "ldb": n}
     assert faulty.findings(Fault.NONE, "cublasStrsm_v2", given) == []
     message = only_error(faulty.findings(Fault.WRONG_ELEMENT, "cublasStrsm_v2", given, "B"), "B")
-    assert re.match(r"B is wrong: X\*op\(A\) is \S+ at row 0, column 0 .*, but alpha\*B is", message)
+    assert re.match(
+        r"B is wrong: X\*op\(A\) is \S+ at row 0, column 0 .*, but alpha\*B is", message
+    )
 
 
 def test_a_batch_is_named(faulty):

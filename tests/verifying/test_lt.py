@@ -62,7 +62,9 @@ def test_a_product_with_a_bias(faulty, element, by_rows):
 
 
 def test_a_descriptor_that_asks_for_tf32(faulty):
-    (finding,) = faulty.findings(Fault.TF32_INPUTS, "cublasLtMatmul", matmul(faulty, attributes={COMPUTE: 77}))
+    (finding,) = faulty.findings(
+        Fault.TF32_INPUTS, "cublasLtMatmul", matmul(faulty, attributes={COMPUTE: 77})
+    )
     assert (finding["rule"], finding["argument"]) == ("reduced-precision", "computeDesc")
 
 

@@ -85,6 +85,8 @@ def test_no_mode_makes_an_error_on_a_gpu(start):
                 for compute in (68, 69, FAST_F16, FAST_BF16, FAST_TF32, 78):
                     worker.call("cublasGemmEx", **typed(given, Type.F32, compute))
             for element in (Type.F16, Type.BF16):
-                worker.call("cublasGemmEx", **typed(gemm(encode(a, element), encode(b, element)), element))
+                worker.call(
+                    "cublasGemmEx", **typed(gemm(encode(a, element), encode(b, element)), element)
+                )
     assert [each["message"] for each in worker.findings if each["severity"] == "error"] == []
     warning(worker.findings)

@@ -21,7 +21,9 @@ def test_the_differential_cases(start, backend):
     worker = start(backend)
     calls = 0
     for routine in worker.routines.values():
-        computes = any(each.kind in ("scalar", "operand", "operand_array") for each in routine.params)
+        computes = any(
+            each.kind in ("scalar", "operand", "operand_array") for each in routine.params
+        )
         # To save time: the spellings differ only in what test_faults.py covers.
         is_twin = backend == "host" and (routine.name.endswith("_64") or routine.api == "legacy")
         if routine.on_cpu and computes and routine.family not in TRANSFERS and not is_twin:
@@ -133,7 +135,10 @@ def test_calls_that_cannot_be_checked_are_named(start, backend):
     worker = start(backend)
     x = normal(8)
     for poison in (np.nan, np.inf):
-        worker.call("cublasSgemm_v2", **gemm(np.where(np.eye(4), np.float32(poison), normal(4, 4)), normal(4, 4)))
+        worker.call(
+            "cublasSgemm_v2",
+            **gemm(np.where(np.eye(4), np.float32(poison), normal(4, 4)), normal(4, 4)),
+        )
     huge = encode(300 * normal(8, 8), Type.F16)
     assert np.isinf(worker.call("cublasGemmEx", **typed(gemm(huge, huge), Type.F16))["C"]).any()
     singular = {"uplo": "L", "trans": "N", "diag": "N", "A": np.zeros((8, 8), np.float32, "F")}
@@ -148,8 +153,14 @@ def test_calls_that_cannot_be_checked_are_named(start, backend):
     full = np.full((140_000, 4), 127, np.int8, "F")
     given = gemm(full.T, full, transa="T", A=full, lda=140_000, C=np.zeros((4, 4), np.int32, "F"))
     scalars = {"alpha": np.int32(1), "beta": np.int32(0), "Ctype": Type.I32}
-    worker.call("cublasGemmStridedBatchedEx", **typed(given, Type.I8, Compute.I32, **scalars),
-                strideA=0, strideB=0, strideC=0, batchCount=1)
+    worker.call(
+        "cublasGemmStridedBatchedEx",
+        **typed(given, Type.I8, Compute.I32, **scalars),
+        strideA=0,
+        strideB=0,
+        strideC=0,
+        batchCount=1,
+    )
     assert worker.findings == []
     worker.call("cublasSscal_v2", n=8, alpha=2, x=None, incx=1)
     assert final_tally(worker) == (
