@@ -19,11 +19,26 @@ struct Mixer {
 };
 
 /// Those that shim::shape_text shows.
-inline bool is_of_shape(const Param& param) {
-  if (param.kind == Kind::size || param.role == Role::compute) return true;
+bool is_of_shape(const Param& param) {
+  if (param.kind == Kind::size || param.role == Role::compute || param.role == Role::element_size)
+    return true;
   if (param.enumeration == Enumeration::data_type)
     return param.role >= Role::a && param.role <= Role::type_y;
   return !flag_letters(param.enumeration).empty();
+}
+
+/// The positions of the arguments that are of a known routine's shape.
+std::uint32_t shape_positions(const Routine& routine) {
+  static const auto all = [] {
+    std::array<std::uint32_t, routine_count> masks{};
+    for (const Routine& each : routines()) {
+      for_each_position(each.shape->numbers, [&](std::size_t at) {
+        if (is_of_shape(each.shape->all[at])) masks[each.index()] |= 1U << at;
+      });
+    }
+    return masks;
+  }();
+  return all[routine.index()];
 }
 
 void add_descriptors(Mixer& mixer, const LtMatmul& lt) {
@@ -49,12 +64,11 @@ std::uint64_t shape_key(const trace::RecordedCall& recorded) {
   Mixer mixer;
   mixer.add(routine.is_known() ? routine.index() : checksum(routine.name.view()));
   if (!has_operands(call.family())) return mixer.hash;
-  for_each_position(call.shape->choices | call.shape->sizes, [&](std::size_t at) {
-    const Param& param = call.shape->all[at];
-    if (!is_of_shape(param)) return;
-    mixer.add(param.width == Width::character ? call.choice(param.role) : call.args[at]);
+  const bool has_letters = call.shape->api == Api::legacy;
+  for_each_position(shape_positions(routine), [&](std::size_t at) {
+    const bool is_letter = has_letters && call.shape->all[at].width == Width::character;
+    mixer.add(is_letter ? call.choice(call.shape->all[at].role) : call.args[at]);
   });
-  if (transfers(call.family())) mixer.add(call[Role::element_size]);
   if (call.lt != nullptr) add_descriptors(mixer, *call.lt);
   if (call.is_grouped()) add_group_arrays(mixer, recorded);
   return mixer.hash;

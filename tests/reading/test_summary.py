@@ -253,5 +253,7 @@ def test_absurd_sizes_give_finite_figures(verbs, scene):
         scene.gemm_ex(*[size] * 3, routine="cublasGemmEx_64", gpu=2**60 - 1)
         scene.lt(*[layout(size, size, batches=size)] * 3)
     scene.call("cublasLtMatmul", inputs=SCALARS)
+    grouped(scene)
+    scene.calls[-1].args["Aarray"] = 2**63 - 1
     assert all(0 <= each["bytes"] < 1e80 for each in verbs.summary(scene)["shapes"])
     assert not re.search(r"\b(nan|inf)\b", verbs.text("summary", scene))

@@ -18,6 +18,20 @@ bool is_starting_up(const RecordedCall& call) {
          (!call.gpu_time || call.gpu_time->duration < 2 * host);
 }
 
+/// Entries are large, so each is moved once.
+void sort_by_time(std::vector<Entry>& entries, const Report& report) {
+  std::vector<Entry*> order;
+  order.reserve(entries.size());
+  for (Entry& entry : entries) order.push_back(&entry);
+  std::ranges::stable_sort(order, std::greater{}, [&](const Entry* entry) {
+    return std::pair(report.time_of(entry->tally), entry->tally.host_ns);
+  });
+  std::vector<Entry> sorted;
+  sorted.reserve(entries.size());
+  for (Entry* entry : order) sorted.push_back(std::move(*entry));
+  entries = std::move(sorted);
+}
+
 }  // namespace
 
 Occurrence Census::occurrence_of(const RecordedCall& call) {
@@ -123,11 +137,8 @@ Report Census::finish() && {
                                                   : Timing::launch;
   sites_.finish(report_);
   advisor_.finish(report_);
-  const auto rank = [&](const Entry& entry) {
-    return std::pair(report_.time_of(entry.tally), entry.tally.host_ns);
-  };
   for (auto* list : {&report_.routines, &report_.shapes, &report_.sites, &report_.advice})
-    std::ranges::stable_sort(*list, std::greater{}, rank);
+    sort_by_time(*list, report_);
   std::stable_partition(report_.findings.begin(), report_.findings.end(),
                         [](const Entry& finding) { return finding.severity == "error"; });
   return std::move(report_);
