@@ -3,6 +3,10 @@ from harness.worker import Worker
 from verifying.tools import Faulty
 
 
+def on_faulty_cublas(shim) -> tuple:
+    return "--library", shim.build / "tests/lib/libfaulty_cublas.so"
+
+
 @pytest.fixture
 def start(shim):
     """Starts a worker of the test's own under --verify, on a back end or on the faulty cuBLAS."""
@@ -10,7 +14,7 @@ def start(shim):
 
     def start_worker(backend: str, *options: str, env=None) -> Worker:
         if backend == "faulty":
-            options += ("--library", shim.build / "tests/lib/libfaulty_cublas.so")
+            options += on_faulty_cublas(shim)
         started.append(Worker(shim, backend, ["--verify", *options], env))
         return started[-1]
 
@@ -21,5 +25,11 @@ def start(shim):
 
 @pytest.fixture
 def faulty(start) -> Faulty:
-    """A new one for each test, since a place in a program is warned of only once."""
+    """A new one, for a test that reads the final count, or a warning that comes only once."""
     return Faulty(start("faulty"))
+
+
+@pytest.fixture
+def shared(workers, shim) -> Faulty:
+    """Starting one costs more than most tests do."""
+    return Faulty(workers("faulty", "--verify", *on_faulty_cublas(shim)))

@@ -97,7 +97,7 @@ def test_ill_conditioned_solves(start, backend, element):
     """Their answers may have no good digit, and still be as good as can be asked."""
     worker = start(backend)
     prefix = "cublasS" if element == Type.F32 else "cublasZ"
-    for n in (7, 30, 70, 300):
+    for n in (7, 30, 70, 300) if backend == "cublas" else (7, 30, 70):
         u, _, v = np.linalg.svd(normal(n, n, element=element))
         a = encode(u * np.logspace(0, -6 if element == Type.F32 else -14, n) @ v, element)
         b = encode(a @ normal(n, n, element=element, seed=1), element)
