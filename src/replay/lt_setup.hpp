@@ -18,7 +18,7 @@ struct LtSetting {
 };
 
 struct LtMatrixSetup {
-  Word type, rows, cols, ld;
+  Word type = 0, rows = 0, cols = 0, ld = 0;
   std::vector<LtSetting> settings;
 
   bool operator==(const LtMatrixSetup&) const = default;

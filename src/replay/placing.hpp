@@ -30,7 +30,7 @@ class Placing {
 
  private:
   struct Pointer {
-    std::size_t claim;
+    std::size_t claim = 0;
     std::int64_t offset = 0;
   };
   struct Array {

@@ -41,14 +41,16 @@ DataType narrowed_to(const trace::RecordedCall& recorded) {
   return may_use_tf32 ? DataType::f16 : DataType::none;
 }
 
+double elements_in(const Parcel& parcel) {
+  return static_cast<double>(parcel.size()) / static_cast<double>(parcel.operand.element_size);
+}
+
 double elements_in_batch(const Parcel& parcel) {
-  return static_cast<double>(parcel.size() / parcel.operand.element_size) /
-         static_cast<double>(parcel.operand.footprint.batches);
+  return elements_in(parcel) / static_cast<double>(parcel.operand.footprint.batches);
 }
 
 double typical_size(const Item& item) {
-  const auto count = static_cast<double>(item.parcel.size() / item.parcel.operand.element_size);
-  return statistics_of(item.parcel.type, *item.before).norm / std::sqrt(count);
+  return statistics_of(item.parcel.type, *item.before).norm / std::sqrt(elements_in(item.parcel));
 }
 
 /// How large the result would be if its terms did not cancel, as they do in the dot product of

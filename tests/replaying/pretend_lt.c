@@ -1,8 +1,10 @@
 /* A cublasLtMatmul of floats that runs on the CPU. Its descriptors are real cuBLASLt's, which need
  * no GPU. It says on standard error which algorithm it was given, and takes any whose first byte is
- * not 0xff. That byte's successor is how many MiB of workspace the algorithm needs. */
+ * not 0xff. Its second byte is how many MiB of workspace the algorithm needs. */
 #include <cublasLt.h>
 #include <stdlib.h>
+
+/* NOLINTBEGIN(misc-unused-parameters,performance-no-int-to-ptr): the signatures are NVIDIA's */
 
 struct matrix {
   int64_t rows, cols, batches, row_step, col_step, batch_step;
@@ -86,3 +88,5 @@ cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) { return CUBLAS_STATUS_NO
 cublasStatus_t cublasGetProperty(libraryPropertyType type, int* value) {
   return cublasLtGetProperty(type, value);
 }
+
+/* NOLINTEND(misc-unused-parameters,performance-no-int-to-ptr) */

@@ -123,9 +123,10 @@ static char* next_bytes(size_t count) {
 
 std::string helpers_for(std::string_view code) {
   std::string text;
-  for (auto each = helpers.rbegin(); each != helpers.rend(); ++each) {
-    if (code.find(each->use) != std::string::npos || text.find(each->use) != std::string::npos)
-      text.insert(0, std::string(each->definition) + '\n');
+  for (std::size_t left = helpers.size(); left > 0; --left) {
+    const auto& [use, definition] = helpers[left - 1];
+    if (code.find(use) != std::string::npos || text.find(use) != std::string::npos)
+      text.insert(0, std::string(definition) + '\n');
   }
   return text;
 }

@@ -289,6 +289,8 @@ class Printer {
     line(R"(printf("{}: %s, then %s\n", cublasGetStatusName(status), cudaGetErrorName(error));)",
          name);
     line("if (status != CUBLAS_STATUS_SUCCESS || error != cudaSuccess) return 1;");
+    if (call_.has(Role::handle) && !drew(RuleId::destroyed_handle))
+      line("CHECK({}Destroy(handle));", interface_.prefix);
   }
 
   void compare_one(std::span<const Item* const> items, const std::string& where,
