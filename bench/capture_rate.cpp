@@ -45,10 +45,10 @@ void measure(const std::string& backend, std::size_t operand_bytes) {
   const std::string path = bench::scratch_file("trace");
   const auto run = [&](const std::string& capture, std::size_t bytes) {
     std::filesystem::remove(path);
-    return bench::cost_of({"run", "--backend", backend, "--trace", path, "--capture=" + capture,
-                           "--", CAPTURE_LOAD,
-                           std::to_string(operand_bytes), std::to_string(bytes)},
-                          1);
+    return bench::cost_of(
+        {"run", "--backend", backend, "--trace", path, "--capture=" + capture, "--", CAPTURE_LOAD,
+         std::to_string(operand_bytes), std::to_string(bytes)},
+        1);
   };
   Times disk;
   Times capture;

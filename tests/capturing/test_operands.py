@@ -155,14 +155,22 @@ def test_hash_keeps_a_checksum_and_statistics(shim, element):
         kept = call.contents[0]
         assert (kept.type, kept.elements) == (element, tf.Blob.of(x.tobytes(), kept=False))
         assert kept.statistics == pytest.approx(
-            (min(finite), max(finite), sum(finite), np.linalg.norm(finite), len(parts) - len(finite)),
+            (
+                min(finite),
+                max(finite),
+                sum(finite),
+                np.linalg.norm(finite),
+                len(parts) - len(finite),
+            ),
             rel=1e-10,
         )
 
 
 def test_statistics_leave_the_programs_floating_point_traps_alone(shim):
     options = ["--trace", shim.scratch / "run.trace", "--capture=hash"]
-    outcome = shim.run(shim.program("captured"), "traps", options=options, backend="host", env=QUICK)
+    outcome = shim.run(
+        shim.program("captured"), "traps", options=options, backend="host", env=QUICK
+    )
     assert (outcome.status, outcome.stderr) == (0, "")
 
 

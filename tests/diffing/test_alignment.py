@@ -53,7 +53,9 @@ def test_a_long_stretch_of_extra_calls(routines, diff):
 
 
 def test_a_changed_order_on_one_thread_is_a_difference(routines, diff):
-    a = [{"n": n, "thread": thread} for thread in (1, 2) for n in range(10 * thread, 10 * thread + 5)]
+    a = [
+        {"n": n, "thread": thread} for thread in (1, 2) for n in range(10 * thread, 10 * thread + 5)
+    ]
     b = [a[1], a[0], *a[2:]]
     assert diff(scals(routines, a), scals(routines, b))["verdict"] == "different"
 

@@ -24,7 +24,11 @@ def planted_in(path) -> int:
 def test_two_runs_are_equal(record, diff, backend, captures):
     a = record(capture=captures[0], backend=backend)
     report = diff(a, record("addresses", capture=captures[1], backend=backend))
-    assert (report["verdict"], report["pairs"], report["first_difference"]) == ("equal", CALLS, None)
+    assert (report["verdict"], report["pairs"], report["first_difference"]) == (
+        "equal",
+        CALLS,
+        None,
+    )
     if "off" in captures:
         assert "The traces are equal in what could be compared." in report["text"]
         assert report["not_compared"][0].startswith(f"The operands of {CALLS} of {CALLS} calls")
@@ -45,7 +49,12 @@ def test_padding_is_no_input(record, diff):
         ("flag", "argument", "transa", ("CUBLAS_OP_N", "CUBLAS_OP_T")),
         ("alpha", "argument", "alpha", ("0.5", "0.25")),
         ("math", "mode", "math_mode", ("CUBLAS_DEFAULT_MATH", "CUBLAS_TF32_TENSOR_OP_MATH")),
-        ("atomics", "mode", "atomics_mode", ("CUBLAS_ATOMICS_NOT_ALLOWED", "CUBLAS_ATOMICS_ALLOWED")),
+        (
+            "atomics",
+            "mode",
+            "atomics_mode",
+            ("CUBLAS_ATOMICS_NOT_ALLOWED", "CUBLAS_ATOMICS_ALLOWED"),
+        ),
         ("status", "status", "status", ("CUBLAS_STATUS_SUCCESS", "CUBLAS_STATUS_INVALID_VALUE")),
     ],
 )
@@ -54,7 +63,11 @@ def test_a_change_in_the_record(record, diff, capture, change, cause, name, valu
     first = report["first_difference"]
     assert where(first) == (PRODUCT, PRODUCT + (cause == "mode"), cause)
     assert (changes(first)[name], unpaired(report)) == (values, ([], []))
-    assert first["math_mode"] == ("The cause is the math mode." in report["text"]) == (change == "math")
+    assert (
+        first["math_mode"]
+        == ("The cause is the math mode." in report["text"])
+        == (change == "math")
+    )
     assert f"{name}: {values[0]} against {values[1]}" in report["text"]
     assert "at multiply (" in report["text"] and first["b"]["mark"] == "planted"
 
@@ -117,7 +130,11 @@ def test_extra_and_missing_calls(record, diff, capture):
     plain = record(capture=capture)
     for change, expected in [("extra", ([], [PRODUCT + 1])), ("missing", ([PRODUCT + 2], []))]:
         report = diff(plain, record(change, capture=capture))
-        assert (report["verdict"], report["different"], unpaired(report)) == ("different", 0, expected)
+        assert (report["verdict"], report["different"], unpaired(report)) == (
+            "different",
+            0,
+            expected,
+        )
 
 
 def test_an_extra_call_that_changes_all_after_it(record, diff):
@@ -195,7 +212,9 @@ def test_every_routine_is_compared_in_every_argument_and_operand(shim, diff):
         elif isinstance(thing, tf.Value):
             thing.data = bytes([thing.data[0] ^ 1]) + thing.data[1:]
         else:
-            thing.elements = tf.Blob.of(bytes([thing.elements.data[0] ^ 1]) + thing.elements.data[1:])
+            thing.elements = tf.Blob.of(
+                bytes([thing.elements.data[0] ^ 1]) + thing.elements.data[1:]
+            )
     report = diff(session.path, trace)
     assert (report["pairs"], report["different"]) == (count, count)
 
@@ -216,7 +235,11 @@ def check_training_steps(diff, fp32, again, tf32):
     report = diff(fp32, tf32)
     first = report["first_difference"]
     seq = next(seq for seq, call in enumerate(read_trace(fp32).calls, 1) if call.contents)
-    assert (where(first), first["math_mode"], first["inputs"]) == ((seq, seq, "mode"), True, "equal")
+    assert (where(first), first["math_mode"], first["inputs"]) == (
+        (seq, seq, "mode"),
+        True,
+        "equal",
+    )
     assert first == report["first_different_result"]
     assert 1e-5 < first["operands"][0]["norm_error"] < 1e-2
     assert "TF32" in first["changes"][0]["b"] and "The cause is the math mode." in report["text"]

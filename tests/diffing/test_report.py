@@ -33,7 +33,9 @@ def test_each_largest_error_has_its_own_place(routines, diff):
         (3, 100),
     ]
     assert (peaks[0]["a"], peaks[0]["b"]) == (a[1], b[1])
-    assert found["norm_error"] == pytest.approx(np.linalg.norm(np.subtract(a, b)) / np.linalg.norm(a))
+    assert found["norm_error"] == pytest.approx(
+        np.linalg.norm(np.subtract(a, b)) / np.linalg.norm(a)
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,9 @@ def test_the_edges_of_the_tolerance(routines, diff, a, b, options, verdict):
 def test_an_index_gets_no_tolerance(routines, diff):
     a, b = Trace(), Trace()
     for trace, index in [(a, 1000), (b, 1001)]:
-        trace.add(routines["cublasIsamax_v2"], outputs={"result": Value(struct.pack("i", index), I32)})
+        trace.add(
+            routines["cublasIsamax_v2"], outputs={"result": Value(struct.pack("i", index), I32)}
+        )
     assert diff(a, b, "--rtol=0.1")["verdict"] == "different"
 
 
@@ -107,12 +111,16 @@ def product(routines, compute=68, order=0, d=(0,) * 6, address=0xD000, algorithm
 def test_cublaslts_compute_type_is_a_math_mode(routines, diff):
     first = diff(product(routines), product(routines, compute=77))["first_difference"]
     assert (first["cause"], first["math_mode"]) == ("mode", True)
-    assert changes(first) == {"compute_type": ("CUBLAS_COMPUTE_32F", "CUBLAS_COMPUTE_32F_FAST_TF32")}
+    assert changes(first) == {
+        "compute_type": ("CUBLAS_COMPUTE_32F", "CUBLAS_COMPUTE_32F_FAST_TF32")
+    }
 
 
 @pytest.mark.parametrize(("order", "place"), [(0, (0, 2)), (1, (1, 1))])
 def test_a_place_is_in_the_matrix_whatever_its_order(routines, diff, order, place):
-    report = diff(product(routines, order=order), product(routines, order=order, d=[0, 0, 0, 0, 3 + 4j, 0]))
+    report = diff(
+        product(routines, order=order), product(routines, order=order, d=[0, 0, 0, 0, 3 + 4j, 0])
+    )
     peak = operand(report["first_difference"], "output", "D")["elements"]["absolute"]
     assert (peak["row"], peak["column"], peak["error"]) == (*place, 5)
     assert peak["b"] == {"real": 3, "imag": 4}
@@ -147,7 +155,9 @@ def test_the_environments_are_set_side_by_side_as_text(routines, diff):
             {"name": "env.X", "a": None, "b": "\x1b[2J\n"},
         ],
     )
-    assert "cublas-version: 12.4.5 against 13.1.0" in report["text"] and "\x1b" not in report["text"]
+    assert (
+        "cublas-version: 12.4.5 against 13.1.0" in report["text"] and "\x1b" not in report["text"]
+    )
 
 
 def timed(routines, times: dict, backend="cublas") -> Trace:
