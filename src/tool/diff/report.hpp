@@ -27,7 +27,7 @@ struct Contrast {
 };
 
 struct Change {
-  Cause cause;
+  Cause cause{};
   Contrast contrast;
 };
 
@@ -69,7 +69,7 @@ struct Side {
 };
 
 struct SlowerShape {
-  Slowdown times;
+  Slowdown times{};
   Mention example;
 };
 
