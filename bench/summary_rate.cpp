@@ -82,7 +82,7 @@ void record(const std::string& path, const Workload& workload, Word calls) {
                      .thread = 1,
                      .number = i + 1},
                     call.arguments(), inputs, time);
-    lane.end_call(call, HostValues(), time + duration);
+    lane.end_call(call, {}, time + duration);
     if (has_operands(call.family())) {
       const trace::GpuTimeBlank blank = lane.add_gpu_time();
       require(blank.block != nullptr, "write the trace");

@@ -12,10 +12,6 @@ namespace {
 constexpr std::size_t longest_text = 256;
 constexpr Word most_groups = Word{1} << 20;
 
-/// A heading holds a value's position, its type and its size.
-constexpr Word heading(std::size_t position, DataType type, std::size_t size) {
-  return static_cast<Word>(position | (static_cast<std::size_t>(type) + 1) << 8U | size << 16U);
-}
 constexpr std::size_t position_in(Word heading) { return heading & 0xff; }
 constexpr DataType type_in(Word heading) {
   return static_cast<DataType>((heading >> 8 & 0xff) - 1);

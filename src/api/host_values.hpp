@@ -50,6 +50,10 @@ class HostValues {
     return {count_ > inline_.size() ? overflow_.data() : inline_.data(), count_};
   }
 
+  static constexpr Word heading(std::size_t position, DataType type, std::size_t size) {
+    return static_cast<Word>(position | (static_cast<std::size_t>(type) + 1) << 8U | size << 16U);
+  }
+
   /// Replaces all with what words() once gave. False if they make no sense.
   bool assign(std::span<const Word> words);
 

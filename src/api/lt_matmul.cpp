@@ -1,7 +1,5 @@
 #include "api/lt_matmul.hpp"
 
-#include <cstring>
-
 #include "base/peek.hpp"
 
 namespace shim {
@@ -23,41 +21,45 @@ constexpr std::array<Attribute<LtMatmul>, 6> matmul_attributes{{
     {7, 4, &LtMatmul::epilogue},
 }};
 
-constexpr std::array<Attribute<LtMatmul>, 3> bias_attributes{{
+constexpr std::array<Attribute<LtMatmul>, 2> bias_attributes{{
     {8, 8, &LtMatmul::bias},
-    {10, 8, &LtMatmul::bias_stride},
     {26, 4, &LtMatmul::bias_type},
 }};
+constexpr std::array<Attribute<LtMatmul>, 1> bias_batch_attribute{
+    {{10, 8, &LtMatmul::bias_stride}}};
 
-constexpr std::array<Attribute<LtLayout>, 8> layout_attributes{{
+constexpr std::array<Attribute<LtLayout>, 6> layout_attributes{{
     {0, 4, &LtLayout::type},
     {1, 4, &LtLayout::order},
     {2, 8, &LtLayout::rows},
     {3, 8, &LtLayout::cols},
     {4, 8, &LtLayout::ld},
     {5, 4, &LtLayout::batches},
+}};
+constexpr std::array<Attribute<LtLayout>, 1> complex_attribute{{{7, 8, &LtLayout::plane_offset}}};
+
+// Versions before 12.8 lack the second, and then it keeps its default.
+constexpr std::array<Attribute<LtLayout>, 2> batch_attributes{{
     {6, 8, &LtLayout::stride},
-    {7, 8, &LtLayout::plane_offset},
+    {8, 4, &LtLayout::pointer_array},
 }};
 
-// Versions before 12.8 lack it, and then it keeps its default.
-constexpr std::array<Attribute<LtLayout>, 1> batch_mode_attribute{
-    {{8, 4, &LtLayout::pointer_array}}};
-
 template <class Descriptor, std::size_t Count>
-bool read(Executor& library, RoutineId getter, Word descriptor,
+bool read(GetAttribute get, Word descriptor,
           const std::array<Attribute<Descriptor>, Count>& attributes, Descriptor& into) {
-  if (!is_readable(to_pointer(descriptor), sizeof(Word))) return false;
-  Word value = 0;
-  Word written = 0;
-  Call get(routine(getter));
   for (const auto& [id, bytes, field] : attributes) {
-    const std::array<Word, 5> arguments{descriptor, id, to_word(&value), bytes, to_word(&written)};
-    std::memcpy(get.args.data(), arguments.data(), sizeof arguments);
-    library.execute(get);
-    if (get.status != Status::success) return false;
-    into.*field = bytes == 4 ? static_cast<std::int32_t>(value) : value;
+    if (!read_attribute(get, descriptor, id, bytes, into.*field)) return false;
   }
+  return true;
+}
+
+bool is_there(Word descriptor) { return is_readable(to_pointer(descriptor), sizeof(Word)); }
+
+/// Each question costs a call, so those that cannot matter are left out.
+bool read_layout(GetAttribute get, Word descriptor, LtLayout& into) {
+  if (!is_there(descriptor) || !read(get, descriptor, layout_attributes, into)) return false;
+  if (is_complex(static_cast<DataType>(into.type))) read(get, descriptor, complex_attribute, into);
+  if (into.batches > 1) read(get, descriptor, batch_attributes, into);
   return true;
 }
 
@@ -73,21 +75,25 @@ DataType LtMatmul::type_of(Role role) const {
 
 bool LtMatmul::adds_bias() const { return (epilogue & bias_epilogue) != 0; }
 
-bool read_descriptors(const Call& call, Executor& library, LtMatmul& into) {
-  constexpr RoutineId get_matmul = RoutineId::cublasLtMatmulDescGetAttribute;
-  constexpr RoutineId get_layout = RoutineId::cublasLtMatrixLayoutGetAttribute;
+bool read_descriptors(const Call& call, const LtGetters& getters, LtMatmul& into) {
   const Word descriptor = call[Role::descriptor];
-  if (!read(library, get_matmul, descriptor, matmul_attributes, into)) return false;
-  if (into.adds_bias()) read(library, get_matmul, descriptor, bias_attributes, into);
+  if (getters.matmul == nullptr || getters.layout == nullptr || !is_there(descriptor) ||
+      !read(getters.matmul, descriptor, matmul_attributes, into))
+    return false;
 
-  for (std::size_t i = 0; i < into.layouts.size(); ++i) {
-    const Role operand = LtMatmul::operands[i];
-    Word layout = call[step_role(operand)];
-    if (layout == 0 && operand == Role::c) layout = call[Role::ldd];
-    if (!read(library, get_layout, layout, layout_attributes, into.layouts[i])) return false;
-    if (into.layouts[i].batches > 1)
-      read(library, get_layout, layout, batch_mode_attribute, into.layouts[i]);
+  auto& [a, b, c, d] = into.layouts;
+  if (!read_layout(getters.layout, call[Role::lda], a) ||
+      !read_layout(getters.layout, call[Role::ldb], b) ||
+      !read_layout(getters.layout, call[Role::ldd], d))
+    return false;
+  if (call[Role::ldc] == 0 || call[Role::ldc] == call[Role::ldd]) {
+    c = d;
+  } else if (!read_layout(getters.layout, call[Role::ldc], c)) {
+    return false;
   }
+  if (into.adds_bias()) read(getters.matmul, descriptor, bias_attributes, into);
+  if (into.adds_bias() && d.batches > 1)
+    read(getters.matmul, descriptor, bias_batch_attribute, into);
   return true;
 }
 

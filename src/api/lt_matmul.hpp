@@ -14,6 +14,8 @@ struct LtLayout {
   Word batches = 1, stride = 0;
   Word plane_offset = 0;   // not 0: real and imaginary parts are stored apart
   Word pointer_array = 0;  // not 0: the operand is an array of pointers
+
+  bool operator==(const LtLayout&) const = default;
 };
 
 /// Traces hold this as it is, so add only at its end, and nothing to LtLayout.
@@ -44,7 +46,23 @@ struct LtMatmul {
   [[nodiscard]] bool ignores_beta() const { return pointer_mode == 3; }
 };
 
+/// cublasLtMatmulDescGetAttribute, or the same for a layout.
+using GetAttribute = Status (*)(Word descriptor, int id, void* value, std::size_t bytes,
+                                std::size_t* written);
+
+struct LtGetters {
+  GetAttribute matmul, layout;
+};
+
+inline bool read_attribute(GetAttribute get, Word descriptor, int id, int bytes, Word& into) {
+  Word value = 0;
+  std::size_t written = 0;
+  if (get(descriptor, id, &value, bytes, &written) != Status::success) return false;
+  into = bytes == 4 ? static_cast<std::int32_t>(value) : value;
+  return true;
+}
+
 /// Asks cuBLASLt what the call's descriptors hold. False if it does not know one of them.
-bool read_descriptors(const Call& call, Executor& library, LtMatmul& into);
+bool read_descriptors(const Call& call, const LtGetters& getters, LtMatmul& into);
 
 }  // namespace shim

@@ -2,18 +2,9 @@
 #pragma once
 
 #include "api/contract.hpp"
+#include "base/span.hpp"
 
 namespace shim {
-
-/// Bytes from `begin` up to `end`. Arithmetic that would overflow ends at the top of memory.
-struct Span {
-  std::uint64_t begin, end;
-
-  [[nodiscard]] bool overflows() const { return end == UINT64_MAX; }
-  [[nodiscard]] bool meets(const Span& other) const {
-    return begin < other.end && other.begin < end;
-  }
-};
 
 struct Operand {
   Footprint footprint;  // with its access narrowed to what this call really does

@@ -13,20 +13,16 @@ constexpr Word stand_in_address(std::size_t position) {
   return (Word{1} << 60) + static_cast<Word>(position) * 256;
 }
 
-std::uint8_t plain_scalar_size(const Call& call) {
-  int size = 1;
-  bool plain = call.routine->precision.scalar != DataType::none;
-  for_each_position(call.shape->scalars, [&](std::size_t at) {
-    const Param& param = call.shape->all[at];
-    plain = plain && !writes(param.access);
-    size = std::max(size, size_of(call.type_of(param.role)) * param.scalar_count());
-  });
-  return plain ? static_cast<std::uint8_t>(size) : 0;
+/// PyTorch's every cublasLtMatmul is like this.
+bool may_replace(const Call& call, Role output, Role input) {
+  return call.lt != nullptr && output == Role::d && input == Role::c &&
+         call.lt->layout(output) == call.lt->layout(input);
 }
 
 void add_extents(const Call& call, const Contract& contract, Plan& plan) {
   plan.ordinary = contract.has_work();
-  for (const Operand& operand : Operands(call, contract, Factor::other, Factor::other)) {
+  const Operands operands(call, contract, Factor::other, Factor::other);
+  for (const Operand& operand : operands) {
     const Footprint& footprint = operand.footprint;
     const bool written = writes(footprint.access);
     if (footprint.place != Place::device || operand.span.overflows() ||
@@ -34,30 +30,73 @@ void add_extents(const Call& call, const Contract& contract, Plan& plan) {
       plan.ordinary = false;
       return;
     }
-    plan.extents.at(plan.extent_count++) = {
+    Plan::Extent& extent = plan.extents.at(plan.extent_count) = {
         static_cast<Word>(operand.span.begin) - operand.address,
         static_cast<Word>(operand.span.end) - operand.address,
         static_cast<std::uint8_t>(call.shape->position(footprint.role)),
         static_cast<std::uint8_t>((footprint.indirect ? sizeof(void*) : operand.element_size) - 1),
-        written};
+        0,
+        0};
+    for (std::size_t i = 0; i < plan.extent_count; ++i) {
+      const Footprint& earlier = operands.begin()[i].footprint;
+      if (written || writes(earlier.access)) extent.avoids |= 1U << i;
+      if (may_replace(call, footprint.role, earlier.role)) extent.replaces |= 1U << i;
+    }
+    ++plan.extent_count;
   }
 }
 
 Plan make_plan(Call call, std::uint64_t fingerprint) {
-  for_each_position(call.shape->pointers,
-                    [&](std::size_t at) { call.args[at] = stand_in_address(at); });
-  Plan plan{fingerprint};
+  Plan plan{fingerprint, PlainScalars::of(call)};
+  for_each_position(call.shape->pointers, [&](std::size_t at) {
+    const Param& param = call.shape->all[at];
+    if (param.kind != Kind::address || param.role == Role::handle) plan.needed |= 1U << at;
+    call.args[at] = stand_in_address(at);
+  });
+  LtMatmul lt;
+  if (call.lt != nullptr) {
+    lt = *call.lt;
+    lt.bias = stand_in_address(max_params);
+    call.lt = &lt;
+  }
   const Contract contract(call);
   plan.legal = Violations(call, contract, false).empty();
   if (plan.legal) add_extents(call, contract, plan);
-  plan.scalar_size = plain_scalar_size(call);
   return plan;
 }
 
 }  // namespace
 
-const Plan* Plans::add(const Call& call) {
-  const std::uint64_t fingerprint = fingerprint_of(call);
+PlainScalars PlainScalars::of(const Call& call) {
+  PlainScalars found{DataType::none, 1, call.routine->precision.scalar == DataType::none};
+  bool plain = std::popcount(call.shape->scalars) <= 2 && call.shape->host_outputs == 0;
+  for_each_position(call.shape->scalars, [&](std::size_t at) {
+    const Param& param = call.shape->all[at];
+    const DataType type = call.type_of(param.role);
+    plain =
+        plain && param.scalar_count() == 1 && (found.type == DataType::none || found.type == type);
+    found.type = type;
+    found.size = size_of(type);
+    plain = plain && found.size != 0;
+  });
+  return plain ? found : PlainScalars{};
+}
+
+std::uint64_t Plans::fingerprint_of(const Call& call, const LtMatmul& lt) {
+  LtMatmul numbers = lt;
+  numbers.bias = 0;
+  std::uint64_t hash = fingerprint_of(call);
+#pragma GCC unroll 8
+  for (const Word word : std::bit_cast<std::array<Word, sizeof lt / sizeof(Word)>>(numbers))
+    hash = mixed(hash, word);
+  return hash;
+}
+
+const Plan* Plans::find_or_add(const Call& call) {
+  if (!call.shape->has_plans() && call.lt == nullptr) return nullptr;
+  const std::uint64_t fingerprint =
+      call.lt == nullptr ? fingerprint_of(call) : fingerprint_of(call, *call.lt);
+  if (const Plan* known = find(fingerprint)) return known;
   for (auto& slot : std::span(&slots_[fingerprint >> (64 - slot_bits)], probes)) {
     const Plan* none = slot.load(std::memory_order_relaxed);
     if (none != nullptr) continue;

@@ -7,64 +7,72 @@
 #include <atomic>
 #include <bit>
 
-#include "api/call.hpp"
+#include "api/lt_matmul.hpp"
 
 namespace shim {
 
-struct Plan {
+/// The scalars of a call that has at most two, of one type, and only reads them.
+struct alignas(8) PlainScalars {
+  DataType type = DataType::none;
+  std::uint8_t size = 0;    // 0 if the call's are not like that
+  bool is_untyped = false;  // they are `void *`, so the program may have got the type wrong
+
+  static PlainScalars of(const Call& call);
+};
+
+struct alignas(64) Plan {
   /// One operand's bytes, from its address.
   struct Extent {
     std::int64_t begin, end;
-    std::uint8_t position;
+    std::uint8_t position;      // max_params for cublasLtMatmul's bias
     std::uint8_t misalignment;  // the address bits that must be clear
-    bool written;
+    std::uint8_t avoids;        // a bit for each earlier extent that it must not meet
+    std::uint8_t replaces;      // the same, for one that it may be in place of
   };
+  static constexpr std::size_t most_extents = 5;
 
   std::uint64_t fingerprint = 0;  // of the routine and its numbers
-  bool legal = false;             // its flags and sizes are
-  bool ordinary = false;          // it has work, all on the device, and no batch overwrites another
+  PlainScalars scalars = {};
+  std::uint32_t needed = 0;  // the positions of the pointers that the rules look at
+  bool legal = false;        // its flags and sizes are
+  bool ordinary = false;     // it has work, all on the device, and no batch overwrites another
   std::uint8_t extent_count = 0;
-  /// The size of its largest scalar; 0 if the rules must see them, being results or of no fixed
-  /// type.
-  std::uint8_t scalar_size = 0;
-  std::array<Extent, 5> extents{};
-
-  [[nodiscard]] std::span<const Extent> operands() const { return {extents.data(), extent_count}; }
+  std::array<Extent, most_extents> extents{};
 };
 
 /// Read with no lock. It only grows, and once it is full, new shapes go without.
 class Plans {
  public:
-  /// Null for a shape that has not been seen, or that has no plans.
-  [[nodiscard]] const Plan* find(const Call& call) const {
-    if (!call.shape->has_plans()) return nullptr;
-    const std::uint64_t fingerprint = fingerprint_of(call);
+  /// For a call that has plans. Null if its shape has not been seen.
+  [[nodiscard]] const Plan* find(const Call& call) const { return find(fingerprint_of(call)); }
+
+  const Plan* find_or_add(const Call& call);
+
+ private:
+  static constexpr int slot_bits = 12;
+  static constexpr std::size_t probes = 4;
+  static constexpr std::uint64_t golden = 0x9e3779b97f4a7c15U;
+
+  static std::uint64_t mixed(std::uint64_t hash, Word word) {
+    return (std::rotl(hash, 29) ^ word) * golden;
+  }
+
+  /// The numbers themselves are not compared: at worst, one chance in 2^64 lets a mistake pass.
+  static std::uint64_t fingerprint_of(const Call& call) {
+    std::uint64_t hash = (call.routine->index() + 1) * golden;
+    for_each_position(call.shape->numbers,
+                      [&](std::size_t at) { hash = mixed(hash, call.args[at]); });
+    return hash;
+  }
+  static std::uint64_t fingerprint_of(const Call& call, const LtMatmul& lt);
+
+  [[nodiscard]] const Plan* find(std::uint64_t fingerprint) const {
     for (const auto& slot : std::span(&slots_[fingerprint >> (64 - slot_bits)], probes)) {
       const Plan* plan = slot.load(std::memory_order_acquire);
       if (plan == nullptr || plan->fingerprint == fingerprint) return plan;
     }
     return nullptr;
   }
-
-  const Plan* find_or_add(const Call& call) {
-    const Plan* plan = find(call);
-    return plan != nullptr || !call.shape->has_plans() ? plan : add(call);
-  }
-
- private:
-  static constexpr int slot_bits = 12;
-  static constexpr std::size_t probes = 4;
-
-  /// The numbers themselves are not compared: at worst, one chance in 2^64 lets a mistake pass.
-  static std::uint64_t fingerprint_of(const Call& call) {
-    constexpr std::uint64_t golden = 0x9e3779b97f4a7c15U;
-    std::uint64_t hash = (call.routine->index() + 1) * golden;
-    for_each_position(call.shape->numbers, [&](std::size_t at) {
-      hash = (std::rotl(hash, 29) ^ call.args[at]) * golden;
-    });
-    return hash;
-  }
-  const Plan* add(const Call& call);
 
   std::array<std::atomic<const Plan*>, (1U << slot_bits) + probes> slots_{};
 };

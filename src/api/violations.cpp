@@ -29,6 +29,11 @@ constexpr bool returns_before_checking(Family family) {
 
 }  // namespace
 
+std::uint32_t legal_values_of(const Param& param) {
+  if (param.passing != Passing::direct) return 0;
+  return param.kind == Kind::size ? 1U << 31U : closed_range(param.enumeration);
+}
+
 class ViolationSearch {
  public:
   ViolationSearch(const Call& call, const Contract& contract, Violations& found, bool thorough)

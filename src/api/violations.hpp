@@ -28,6 +28,9 @@ struct Violation {
   bool doubtful;   // other versions may take it, so it is a mistake only once cuBLAS has refused
 };
 
+/// How many values, from 0 up, a flag or a size may have. 0 if no rule limits the parameter.
+std::uint32_t legal_values_of(const Param& param);
+
 class Violations {
  public:
   /// The search leaves out doubtful ones unless `thorough`. For a grouped call it covers only

@@ -2,6 +2,14 @@
 
 namespace shim {
 
+LtGetters Backend::lt_getters() {
+  const auto getter = [this](RoutineId id) {
+    return reinterpret_cast<GetAttribute>(function_for(routine(id)));
+  };
+  return {getter(RoutineId::cublasLtMatmulDescGetAttribute),
+          getter(RoutineId::cublasLtMatrixLayoutGetAttribute)};
+}
+
 void Backend::refuse(Call& call, Status status) {
   call.status = status;
   if (call.shape->returns == Returns::result) call.values[0] = {};

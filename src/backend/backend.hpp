@@ -1,7 +1,7 @@
 // Where calls run.
 #pragma once
 
-#include "api/call.hpp"
+#include "api/lt_matmul.hpp"
 
 namespace shim {
 
@@ -13,6 +13,8 @@ class Backend : public Executor {
   /// Sets the status of a legacy call that has just returned none, without taking it from the
   /// program's next cublasGetError.
   virtual void fetch_legacy_status(Call& /*call*/) {}
+
+  LtGetters lt_getters();
 
   /// Ends a call with a status, without running it.
   virtual void refuse(Call& call, Status status);

@@ -142,13 +142,4 @@ void Router::notice_new_modules() {
   if (!fixed_ || named != nullptr) noticed_at_ = loaded;
 }
 
-bool Router::is_inside_cublas(const void* code) {
-  for (const auto& copy : copies_of_blas_) {
-    const Library* library = copy.load(std::memory_order_acquire);
-    if (library == nullptr) break;
-    if (library->module().range.contains(code)) return true;
-  }
-  return false;
-}
-
 }  // namespace shim

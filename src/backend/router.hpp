@@ -34,7 +34,14 @@ class Router {
   bool adopt(const Module& module, Part part);
 
   /// Whether code belongs to a libcublas, whose calls to cuBLASLt are not the program's.
-  [[nodiscard]] bool is_inside_cublas(const void* code);
+  [[nodiscard]] bool is_inside_cublas(const void* code) const {
+    for (const auto& copy : copies_of_blas_) {
+      const Library* library = copy.load(std::memory_order_acquire);
+      if (library == nullptr) break;
+      if (library->module().range.contains(code)) return true;
+    }
+    return false;
+  }
 
   /// Looks for a second copy of cuBLAS, if anything was loaded since the last look.
   void notice_new_modules();

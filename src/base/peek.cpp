@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstring>
 
 namespace shim {
@@ -24,12 +25,15 @@ bool probe_through_pipe(const void* address) {
 
 // Raw system calls, because a sanitizer's wrappers would report the probe itself.
 bool probe_readable(const void* address) {
+  const int program_errno = errno;
   char byte = 0;
   const iovec into{&byte, 1};
   const iovec from{const_cast<void*>(address), 1};
   if (syscall(SYS_process_vm_readv, getpid(), &into, 1, &from, 1, 0) == 1) return true;
   // Memory that a driver maps, such as managed memory, can be readable and still fail above.
-  return probe_through_pipe(address);
+  const bool readable = probe_through_pipe(address);
+  errno = program_errno;
+  return readable;
 }
 
 bool are_pages_readable(const void* address, std::size_t size) {

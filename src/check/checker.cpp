@@ -83,10 +83,12 @@ void Checker::check_problem(Inspection& inspection, const Call& call) const {
 bool Checker::vouch_for(Inspection& inspection) {
   const Call& call = inspection.call;
   const Plan* plan = level_ == CheckLevel::deep ? nullptr : plans_.find_or_add(call);
-  if (plan == nullptr || !plan->legal || has_null_pointer(call)) return false;
+  if (plan == nullptr || !plan->legal || has_null_pointer(call, *plan)) return false;
   if (level_ == CheckLevel::args) return true;
-  if (!plan->ordinary || !operands_look_sound(inspection, *plan)) return false;
-  if (!scalars_look_sound(inspection, *plan)) check_scalars(inspection, call, Contract(call));
+  if (!plan->ordinary || !operands_look_sound(call, *plan, inspection.device)) return false;
+  const ScalarSides sides = inspection.sides();
+  if (!sides.alpha || !scalars_look_sound(call, plan->scalars, inspection.device, thread_state))
+    check_scalars(inspection, call, Contract(call));
   return true;
 }
 

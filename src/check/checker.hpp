@@ -16,11 +16,7 @@ class Checker {
   /// Whether any rule could apply to a routine.
   [[nodiscard]] bool concerns(const Routine& routine) const;
 
-  /// At --check args: whether `before` would find nothing. It leaves errno alone.
-  [[nodiscard]] bool is_plainly_legal(const Call& call) const {
-    const Plan* plan = level_ == CheckLevel::args ? plans_.find(call) : nullptr;
-    return plan != nullptr && plan->legal && !has_null_pointer(call);
-  }
+  [[nodiscard]] const Plans& plans() const { return plans_; }
 
   /// Reports what is wrong. Returns success, or else the status to refuse the call with.
   Status before(Inspection& inspection);

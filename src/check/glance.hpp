@@ -1,52 +1,79 @@
-// The quick look at a call's pointers, which is all that most calls get.
+// The quick look at a call, which is all that most calls get. It makes no finding: whatever it has
+// a doubt about goes to the rules.
 #pragma once
 
+#include "api/operands.hpp"
 #include "api/plan.hpp"
 #include "base/peek.hpp"
-#include "check/inspection.hpp"
+#include "check/handles.hpp"
 
 namespace shim {
 
-inline bool has_null_pointer(const Call& call) {
+inline bool has_null_pointer(const Call& call, const Plan& plan) {
   bool found = false;
-  for_each_position(call.shape->pointers, [&](std::size_t at) { found |= call.args[at] == 0; });
+  for_each_position(plan.needed, [&](std::size_t at) { found |= call.args[at] == 0; });
   return found;
 }
 
 /// Whether each operand is aligned, lies in one allocation, and keeps clear of the outputs.
-inline bool operands_look_sound(const Inspection& inspection, const Plan& plan) {
-  const Call& call = inspection.call;
-  for (const Plan::Extent& one : plan.operands()) {
-    const auto address = static_cast<std::uint64_t>(call.args[one.position]);
-    if ((address & one.misalignment) != 0 || address >> 62U != 0) return false;
-    const std::uint64_t begin = address + one.begin;
-    const std::uint64_t end = address + one.end;
-    for (const Plan::Extent* other = plan.extents.data(); other != &one; ++other) {
-      const auto other_address = static_cast<std::uint64_t>(call.args[other->position]);
-      if ((one.written || other->written) && begin < other_address + other->end &&
-          other_address + other->begin < end)
+inline bool operands_look_sound(const Call& call, const Plan& plan, Device* device) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the entries in use are written
+  std::array<Span, Plan::most_extents> spans;
+  const std::size_t count = plan.extent_count;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Plan::Extent& extent = plan.extents[i];
+    const std::uint64_t address =
+        extent.position == max_params ? call.lt->bias : call.args[extent.position];
+    if ((address & extent.misalignment) != 0 || (address - 1) >> 62U != 0) return false;
+    spans[i] = {address + extent.begin, address + extent.end};
+    for (unsigned others = extent.avoids; others != 0; others &= others - 1) {
+      const int other = std::countr_zero(others);
+      if (spans[i].meets(spans[other]) &&
+          ((extent.replaces >> other & 1U) == 0 || spans[i].begin != spans[other].begin))
         return false;
     }
-    if (inspection.device != nullptr &&
-        inspection.device->glance(begin, end) != Device::Glance::fits)
+  }
+  return device == nullptr || device->all_fit({spans.data(), count});
+}
+
+/// Whether a `void *` scalar is one that no other type would look like: 1, or 0 for beta.
+inline bool is_unmistakable(const Call& call, std::size_t position, DataType type) {
+  const Factor factor = factor_at(to_pointer(call.args[position]), type);
+  return factor == Factor::one ||
+         (factor == Factor::zero && position == call.shape->position(Role::beta));
+}
+
+/// For a call that expects its scalars on the host: whether they are plain, and readable there.
+inline bool scalars_look_sound(const Call& call, PlainScalars scalars, const Device* device,
+                               const ThreadState& thread) {
+  if (scalars.size == 0) return false;
+  for (std::uint32_t mask = call.shape->scalars; mask != 0; mask &= mask - 1) {
+    const std::size_t at = std::countr_zero(mask);
+    const void* scalar = to_pointer(call.args[at]);
+    if (!is_on_stack(thread, scalar, scalars.size) &&
+        (!was_readable(thread, scalar, scalars.size) ||
+         (device != nullptr && device->is_emulated())))
       return false;
+    if (scalars.is_untyped && !is_unmistakable(call, at, scalars.type)) return false;
   }
   return true;
 }
 
-/// Whether the scalars are plain inputs, readable on the host, where the handle expects them.
-inline bool scalars_look_sound(const Inspection& inspection, const Plan& plan) {
-  if (plan.scalar_size == 0 || inspection.pointer_mode() != PointerMode::host) return false;
-  const ThreadState& thread = thread_state;
-  const bool readable_means_host =
-      inspection.device == nullptr || !inspection.device->is_emulated();
-  bool sound = true;
-  for_each_position(inspection.call.shape->scalars, [&](std::size_t at) {
-    const void* scalar = to_pointer(inspection.call.args[at]);
-    sound = sound && (is_on_stack(thread, scalar, plan.scalar_size) ||
-                      (readable_means_host && was_readable(thread, scalar, plan.scalar_size)));
-  });
-  return sound;
+/// For a computing call with a live handle: whether its context and settings are as they should be.
+inline bool handle_looks_sound(HandleState& handle, Device* device, std::uint32_t thread,
+                               Expectation& expected) {
+  if (device != nullptr && handle.context != nullptr) {
+    const Context now = device->context();
+    if (now.handle != handle.context || now.id != handle.context_id || now.destroyed) return false;
+  }
+  if (expected.handle == &handle) {
+    for (unsigned settings = expected.settings; settings != 0; settings &= settings - 1) {
+      if (handle.settings[std::countr_zero(settings)].thread != thread) return false;
+    }
+    expected.settings = 0;
+  }
+  if (handle.workspace_unused) handle.workspace_unused = false;
+  return !handle.workspace_discarded;
 }
 
 }  // namespace shim

@@ -10,21 +10,12 @@
 namespace shim {
 namespace {
 
-/// What this thread has set on a handle since it last computed with it.
-struct Expectation {
-  const HandleState* handle;
-  std::uint32_t generation;
-  std::uint8_t settings;  // a bit for each
-  std::array<Word, setting_count> values;
-};
-
 struct CreationHabit {
   std::int64_t since;
   int created, destroyed;
   bool warned;
 };
 
-thread_local constinit Expectation expectation{};
 thread_local constinit CreationHabit habit{};
 
 Finding about_handle(RuleId rule, const Call& call, const std::string& problem, std::string hint,
@@ -210,15 +201,6 @@ void check_handle_habits(Inspection& inspection) {
   const Call& call = inspection.call;
   if (call.routine->id == RoutineId::cublasCreate_v2) check_creation_rate(inspection);
   if (call.routine->id == RoutineId::cublasDestroy_v2) ++habit.destroyed;
-  if (const std::optional<Setting> setting = setting_of(call.routine->id)) {
-    if (inspection.handle == nullptr) return;
-    const std::uint32_t generation = inspection.handle->generation;
-    if (expectation.handle != inspection.handle || expectation.generation != generation)
-      expectation = {inspection.handle, generation, 0, {}};
-    const auto index = static_cast<std::size_t>(*setting);
-    expectation.settings |= 1U << index;
-    expectation.values[index] = call.args[1];
-  }
 }
 
 }  // namespace shim

@@ -4,34 +4,6 @@
 #include "base/peek.hpp"
 
 namespace shim {
-namespace {
-
-/// Libraries that lend a workspace to some calls and not to others let cublasSetStream take it
-/// back. That is no mistake, so only a workspace that was never used, or set just once, is missed.
-void discard_workspace(HandleState& state, Word new_stream) {
-  state.workspace_size = -1;
-  if (state[Setting::workspace].value == 0) return;
-  state[Setting::workspace].value = 0;
-  state.workspace_discarded =
-      state.workspace_unused ||
-      (state.workspaces_set == 1 && state[Setting::stream].value != new_stream);
-}
-
-void note_setting(HandleState& state, Setting setting, const Call& call, const void* caller) {
-  const Word value = call.args[1];
-  if (setting == Setting::stream) discard_workspace(state, value);
-  if (setting == Setting::workspace) {
-    state.workspace_size = call[Role::workspace_size];
-    state.workspace_unused = true;
-    state.workspace_discarded = false;
-    state.workspaces_set = state.workspaces_set + 1;
-  }
-  state[setting].value = value;
-  state[setting].set_at = caller;
-  state[setting].thread = thread_state.number;
-}
-
-}  // namespace
 
 std::optional<Setting> setting_of(RoutineId id) {
   switch (id) {
@@ -107,7 +79,8 @@ void Handles::note_success(const Call& call, const void* caller, Device* device)
     state.context = context.handle;
     state.context_id = context.id;
   } else if (const std::optional<Setting> setting = setting_of(call.routine->id)) {
-    if (HandleState* state = find(call[Role::handle])) note_setting(*state, *setting, call, caller);
+    if (HandleState* state = find(call[Role::handle]))
+      state->note_setting(*setting, call, caller, thread_state.number, expectation);
   } else if (call.routine->id == RoutineId::cublasSetKernelStream) {
     legacy_stream_ = to_pointer(call[Role::stream]);
   }

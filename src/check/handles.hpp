@@ -13,6 +13,7 @@ namespace shim {
 template <class T>
 class Relaxed {
  public:
+  constexpr Relaxed(T value = {}) : value_(value) {}
   operator T() const {
     return value_.load(std::memory_order_relaxed);
   }  // NOLINT(google-explicit-constructor)
@@ -22,7 +23,7 @@ class Relaxed {
   }
 
  private:
-  std::atomic<T> value_{};
+  std::atomic<T> value_;
 };
 
 enum class Setting : std::uint8_t {
@@ -52,6 +53,8 @@ enum class Life : std::uint8_t {
   adopted /* live, but created out of our sight */
 };
 
+struct Expectation;
+
 struct alignas(64) HandleState {
   Word handle = 0;
   HandleState* next = nullptr;
@@ -59,17 +62,67 @@ struct alignas(64) HandleState {
   Relaxed<bool> workspace_unused;     // set, and no call has had it yet
   Relaxed<bool> workspace_discarded;  // by cublasSetStream, in a way that looks unmeant
   Relaxed<std::uint32_t> workspaces_set;
-  Relaxed<std::int32_t> device;  // its ordinal, or -1
-  Relaxed<Word> workspace_size;  // -1 while cuBLAS uses its own
+  Relaxed<std::uint32_t> generation;  // tells apart the handles that have had this address
+  Relaxed<std::int32_t> device = -1;  // its ordinal, or -1
+  Relaxed<Word> workspace_size = -1;  // -1 while cuBLAS uses its own
   Relaxed<void*> context;
   Relaxed<std::uint64_t> context_id;
   std::array<SettingState, setting_count> settings;
   Relaxed<const void*> created_at, destroyed_at;
-  Relaxed<std::uint32_t> generation;   // tells apart the handles that have had this address
   std::atomic<int> mode_switcher = 0;  // see PointerModeSwitch
 
   SettingState& operator[](Setting setting) { return settings[static_cast<std::size_t>(setting)]; }
+
+  /// After a setter has succeeded.
+  void note_setting(Setting setting, const Call& call, const void* caller, std::uint32_t thread,
+                    Expectation& expected);
+
+ private:
+  void discard_workspace(Word new_stream);
 };
+
+/// What this thread has set on a handle since it last computed with it.
+struct Expectation {
+  const HandleState* handle;
+  std::uint32_t generation;
+  std::uint8_t settings;  // a bit for each
+  std::array<Word, setting_count> values;
+};
+inline thread_local constinit Expectation expectation{};
+
+/// Libraries that lend a workspace to some calls and not to others let cublasSetStream take it
+/// back. That is no mistake, so only a workspace that was never used, or set just once, is missed.
+inline void HandleState::discard_workspace(Word new_stream) {
+  workspace_size = -1;
+  if ((*this)[Setting::workspace].value == 0) return;
+  (*this)[Setting::workspace].value = 0;
+  workspace_discarded =
+      workspace_unused || (workspaces_set == 1 && (*this)[Setting::stream].value != new_stream);
+}
+
+inline void HandleState::note_setting(Setting setting, const Call& call, const void* caller,
+                                      std::uint32_t thread, Expectation& expected) {
+  const Word value = call.args[1];
+  if (setting == Setting::stream) discard_workspace(value);
+  if (setting == Setting::workspace) {
+    workspace_size = call.args[2];
+    workspace_unused = true;
+    workspace_discarded = false;
+    workspaces_set = workspaces_set + 1;
+  }
+  const auto index = static_cast<std::size_t>(setting);
+  settings[index].value = value;
+  settings[index].set_at = caller;
+  settings[index].thread = thread;
+
+  if (expected.handle != this || expected.generation != generation) {
+    expected.handle = this;
+    expected.generation = generation;
+    expected.settings = 0;
+  }
+  expected.settings |= 1U << index;
+  expected.values[index] = value;
+}
 
 /// A hash table that is read with no lock. Entries stay for good, and serve again when the
 /// allocator reuses their address.

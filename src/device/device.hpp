@@ -2,8 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
+#include "base/span.hpp"
 #include "device/memory.hpp"
 #include "device/region.hpp"
 
@@ -29,6 +31,14 @@ class Device {
 
   /// The quick question, for the usual case.
   virtual Glance glance(std::uint64_t begin, std::uint64_t end) = 0;
+
+  /// Whether each of them fits.
+  virtual bool all_fit(std::span<const Span> spans) {
+    for (const Span& span : spans) {
+      if (glance(span.begin, span.end) != Glance::fits) return false;
+    }
+    return true;
+  }
 
   /// Nothing if there is no telling.
   virtual std::optional<Allocation> locate(std::uint64_t address) = 0;

@@ -34,13 +34,19 @@ class DriverDevice final : public Device {
   explicit DriverDevice(const DriverApi& api) : api_(api), scanner_(api) {}
 
   Glance glance(std::uint64_t begin, std::uint64_t end) override {
-    std::uint64_t start = 0;
-    std::size_t size = 0;
-    const int error = api_.cuMemGetAddressRange_v2(&start, &size, begin);
-    if (error != 0) return is_sticky(error) ? Glance::faulted : Glance::unclear;
-    return end - start <= size && (device_count() == 1 || is_on_current_device(begin))
-               ? Glance::fits
-               : Glance::unclear;
+    Span around{};
+    const int error = find_reachable(begin, around);
+    return is_sticky(error) ? Glance::faulted : end <= around.end ? Glance::fits : Glance::unclear;
+  }
+
+  /// Operands from a caching allocator often share an allocation, and then one question does.
+  bool all_fit(std::span<const Span> spans) override {
+    Span around{};
+    for (const Span& span : spans) {
+      if (span.begin < around.begin || span.begin >= around.end) find_reachable(span.begin, around);
+      if (span.end > around.end) return false;
+    }
+    return true;
   }
 
   std::optional<Allocation> locate(std::uint64_t address) override {
@@ -149,6 +155,15 @@ class DriverDevice final : public Device {
   }
 
  private:
+  /// The allocation that holds an address, or an empty span unless it is the current GPU's.
+  [[gnu::always_inline]] int find_reachable(std::uint64_t address, Span& around) {
+    std::size_t size = 0;
+    const int error = api_.cuMemGetAddressRange_v2(&around.begin, &size, address);
+    const bool is_ours = error == 0 && (device_count() == 1 || is_on_current_device(address));
+    around = is_ours ? Span{around.begin, around.begin + size} : Span{};
+    return error;
+  }
+
   int device_count() {
     int count = device_count_.load(std::memory_order_relaxed);
     if (count == 0 && api_.cuDeviceGetCount(&count) == 0) device_count_ = count;
@@ -162,9 +177,9 @@ class DriverDevice final : public Device {
            api_.cuCtxGetDevice(&current) == 0 && owner == current;
   }
 
-  const DriverApi& api_;
-  GpuScanner scanner_;
   std::atomic<int> device_count_ = 0;
+  const DriverApi api_;
+  GpuScanner scanner_;
 };
 
 }  // namespace

@@ -10,8 +10,10 @@ namespace shim {
 /// For each routine that nothing needs to see, the real function. Its export jumps straight there.
 extern std::array<std::atomic<void*>, routine_count> shortcuts;
 
-/// Takes any other call through the pipeline.
+/// Takes any other call: by the express route if it can, and else through the pipeline.
 void dispatch(Call& call, const void* caller);
+
+void run_pipeline(Call& call, const void* caller);
 
 /// The address of a routine's export.
 void* entry_point(const Routine& routine);

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "shim/entry.hpp"
-#include "shim/process.hpp"
+#include "shim/express.hpp"
 
 namespace shim {
 namespace {
@@ -60,7 +60,7 @@ void* answer(void* handle, const char* name) {
     return real_library_lacks(*routine) ? nullptr : entry;
 
   // An entry point cannot tell which handle it was looked up in, so it can serve only one copy.
-  close_shortcuts();
+  close_routes();
   say_once(
       format("the program opened a second copy of cuBLAS, {}. Calls made through dlsym on it are "
              "not seen.",

@@ -50,18 +50,14 @@ constexpr std::array<Question, 26> questions{{
 
 }  // namespace
 
-std::vector<trace::LtAttribute> further_attributes(const Call& call, Executor& library) {
+std::vector<trace::LtAttribute> further_attributes(const Call& call, GetAttribute get) {
   std::vector<trace::LtAttribute> found;
+#pragma GCC unroll 32  // so that each `matters` is worked out once
   for (const auto& [matters, id, bytes, usual] : questions) {
-    Word value = 0;
-    Word written = 0;
-    // An older cuBLASLt refuses those that it lacks.
-    if (!matters(*call.lt) || library.ask(RoutineId::cublasLtMatmulDescGetAttribute,
-                                          {call[Role::descriptor], id, to_word(&value), bytes,
-                                           to_word(&written)}) != Status::success)
-      continue;
-    if (bytes == 4) value = static_cast<std::int32_t>(value);
-    if (value != usual) found.push_back({id, value});
+    Word value = usual;  // an older cuBLASLt refuses those that it lacks
+    if (matters(*call.lt)) read_attribute(get, call[Role::descriptor], id, bytes, value);
+    if (value != usual) [[unlikely]]
+      found.push_back({id, value});
   }
   return found;
 }

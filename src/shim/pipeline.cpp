@@ -7,6 +7,7 @@
 #include "base/thread.hpp"
 #include "device/stand_in.hpp"
 #include "shim/entry.hpp"
+#include "shim/express.hpp"
 #include "shim/lookup.hpp"
 #include "shim/pointer_mode_switch.hpp"
 #include "shim/process.hpp"
@@ -46,7 +47,8 @@ class Passage {
   [[gnu::noinline]] void run_lt_matmul() {
     LtMatmul descriptors;
     const bool exists = backend_.function_for(*call_.routine) != nullptr;
-    if (exists && read_descriptors(call_, backend_, descriptors)) call_.lt = &descriptors;
+    if (exists && read_descriptors(call_, backend_.lt_getters(), descriptors))
+      call_.lt = &descriptors;
     run_checked();
     call_.lt = nullptr;
   }
@@ -128,22 +130,9 @@ class Passage {
   Status refusal_ = Status::success;
 };
 
-void open_shortcut(const Router& router, Backend& backend, const Routine& routine) {
-  if (router.has_several_copies()) return;
-  shortcuts[routine.index()] = backend.function_for(routine);
-  if (router.has_several_copies()) close_shortcuts();  // another thread found one meanwhile
-}
-
-/// cuBLAS calls cuBLASLt through the dynamic linker. After a tail call, it is the shim that
-/// appears to be the caller.
-bool is_nested(Process& process, const Call& call, const void* caller) {
-  return call.shape->api == Api::lt &&
-         (process.own_code.contains(caller) || process.router.is_inside_cublas(caller));
-}
-
 void notice_new_copies(Router& router) {
   router.notice_new_modules();
-  if (router.has_several_copies()) close_shortcuts();
+  if (router.has_several_copies()) close_routes();
 }
 
 /// With no memory to look for the right library, the loader's own choice is the best there is.
@@ -154,7 +143,9 @@ void notice_new_copies(Router& router) {
   invoke(function, call);
 }
 
-[[gnu::noinline]] void go_the_whole_way(Call& call, const void* caller) {
+}  // namespace
+
+void run_pipeline(Call& call, const void* caller) {
   int program_errno = errno;
   Process* process = nullptr;
   Backend* backend = nullptr;
@@ -162,42 +153,15 @@ void notice_new_copies(Router& router) {
     process = &the_process.get();
     if (call.family() == Family::create) notice_new_copies(process->router);
     backend = &process->router.backend_for(call, caller);
+    open_route(*process, *backend, *call.routine);
   });
-  if (backend == nullptr) [[unlikely]]
-    return forward_blindly(call);
-
-  const bool ignored = process->ignored[call.routine->index()];
-  if (ignored || is_nested(*process, call, caller)) {
-    if (ignored) open_shortcut(process->router, *backend, *call.routine);
+  if (backend == nullptr || process->ignored[call.routine->index()] ||
+      process->is_nested(call, caller)) {
     errno = program_errno;
-    return backend->execute(call);
+    return backend == nullptr ? forward_blindly(call) : backend->execute(call);
   }
   Passage(*process, *backend, call, caller, program_errno, this_thread()).run();
   errno = program_errno;
-}
-
-[[gnu::cold]] void explain_failure(Process& process, Backend& backend, Call& call,
-                                   const void* caller) {
-  const int program_errno = errno;
-  Inspection inspection{
-      call, backend, process.handles, caller, this_thread().number, thread_state.calls};
-  guarded([&] { process.checker->after(inspection); });
-  if (inspection.must_abort) std::abort();
-  errno = program_errno;
-}
-
-}  // namespace
-
-void dispatch(Call& call, const void* caller) {
-  // With only arguments to check, a shape that was legal before needs none of the machinery.
-  Process* process = the_process.if_made();
-  const bool plain = process != nullptr && !process->follows_handles && process->checker &&
-                     process->checker->is_plainly_legal(call);
-  Backend* backend = plain ? process->router.only_backend(Part::blas) : nullptr;
-  if (backend == nullptr) return go_the_whole_way(call, caller);
-  ++thread_state.calls;
-  backend->execute(call);
-  if (call.status != Status::success) explain_failure(*process, *backend, call, caller);
 }
 
 }  // namespace shim

@@ -3,7 +3,6 @@
 #include "base/run_report.hpp"
 #include "base/text.hpp"
 #include "device/wrong_runtime.hpp"
-#include "shim/entry.hpp"
 #include "shim/tracer.hpp"
 
 namespace shim {
@@ -56,6 +55,7 @@ Process::Process() : own_code(shim::own_code()) {
   if (options.check != CheckLevel::off || options.verify) checker.emplace(options);
   if (options.verify) verified.emplace();
   if (options.logs()) log.emplace(options);
+  if (options.trace_paused) Tracer::start_paused();
   if (!options.trace.empty()) Tracer::get();
   const bool records = options.records();
   const bool switches_modes = options.pointer_mode == PointerModeChoice::automatic;
@@ -75,10 +75,6 @@ Device* Process::look_for_device() {
   Device* found = options.backend == BackendChoice::host ? &host_device() : loaded_driver();
   if (found != nullptr) device_ = found;
   return found;
-}
-
-void close_shortcuts() {
-  for (std::atomic<void*>& shortcut : shortcuts) shortcut = nullptr;
 }
 
 }  // namespace shim

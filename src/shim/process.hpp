@@ -30,6 +30,13 @@ struct Process {
   bool follows_handles = false;
   AddressRange own_code;
 
+  /// cuBLAS calls cuBLASLt through the dynamic linker. After a tail call, it is the shim that
+  /// appears to be the caller.
+  [[nodiscard]] bool is_nested(const Call& call, const void* caller) const {
+    return call.shape->api == Api::lt &&
+           (own_code.contains(caller) || router.is_inside_cublas(caller));
+  }
+
   [[nodiscard]] Device* known_device() const { return device_.load(std::memory_order_acquire); }
   Device* look_for_device();
 
@@ -38,8 +45,5 @@ struct Process {
 };
 
 inline constinit Lazy<Process> the_process;
-
-/// Has every export go through the pipeline from now on.
-void close_shortcuts();
 
 }  // namespace shim

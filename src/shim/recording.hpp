@@ -21,7 +21,7 @@ class Recording {
       inputs.read_inputs(call, sides_);
       if (process.log) line_ = process.log->begin(inspection, inputs);
       if (options.nvtx) has_range_ = nvtx::push(call);
-      if (!options.trace.empty() && !Tracer::is_paused(options)) {
+      if (!options.trace.empty() && !Tracer::is_paused()) {
         tracer_ = &Tracer::get();
         tracer_->begin(flight_, inspection, backend, inputs, refused);
       }

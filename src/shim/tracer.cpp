@@ -16,29 +16,42 @@ namespace {
 
 constexpr std::size_t longest_label = 1024;
 
-thread_local constinit Tracer::Track* thread_track = nullptr;
-
 // These are set once, under the ColdLock, and a forked child keeps them.
 pthread_key_t thread_end;
 bool has_handlers = false;
 
+/// As far as the call and its handle tell them.
+[[gnu::always_inline]] inline trace::Circumstances plain_circumstances(const Call& call,
+                                                                       const void* caller,
+                                                                       HandleState* handle,
+                                                                       std::uint32_t thread,
+                                                                       std::uint64_t number) {
+  static constinit HandleState no_handle;
+  HandleState& state = handle != nullptr && call.shape->api == Api::v2 ? *handle : no_handle;
+  return {
+      .routine = static_cast<Word>(call.routine->id),
+      .caller = to_word(caller),
+      .thread = thread,
+      .number = static_cast<Word>(number),
+      .device = state.device,
+      .stream = call.has(Role::stream) ? call[Role::stream] : Word{state[Setting::stream].value},
+      .pointer_mode = state[Setting::pointer_mode].value,
+      .math_mode = state[Setting::math_mode].value,
+      .atomics_mode = state[Setting::atomics_mode].value,
+      .workspace_size = state.workspace_size,
+      .sm_count_target = state[Setting::sm_count_target].value,
+      .emulation_strategy = state[Setting::emulation_strategy].value};
+}
+
 trace::Circumstances circumstances_of(const Inspection& inspection, bool refused) {
-  trace::Circumstances of{.routine = static_cast<Word>(inspection.call.routine->id),
-                          .caller = to_word(inspection.caller),
-                          .thread = inspection.thread,
-                          .number = static_cast<Word>(inspection.number),
-                          .flags = refused ? trace::Circumstances::refused : 0,
-                          .stream = to_word(inspection.stream())};
-  if (inspection.handle != nullptr && inspection.call.shape->api == Api::v2) {
-    HandleState& handle = *inspection.handle;
-    of.device = handle.device;
+  const Call& call = inspection.call;
+  trace::Circumstances of = plain_circumstances(call, inspection.caller, inspection.handle,
+                                                inspection.thread, inspection.number);
+  of.flags = refused ? trace::Circumstances::refused : 0;
+  if (call.shape->api == Api::legacy) of.stream = to_word(inspection.stream());
+  if (inspection.handle != nullptr && call.shape->api == Api::v2) {
     of.pointer_mode = static_cast<Word>(inspection.pointer_mode());
-    of.math_mode = handle[Setting::math_mode].value;
-    of.atomics_mode = handle[Setting::atomics_mode].value;
-    of.workspace_size = handle.workspace_size;
-    of.sm_count_target = handle[Setting::sm_count_target].value;
-    of.emulation_strategy = handle[Setting::emulation_strategy].value;
-  } else if (inspection.device != nullptr && has_operands(inspection.call.family())) {
+  } else if (inspection.device != nullptr && has_operands(call.family())) {
     of.device = inspection.device->ordinal();
   }
   return of;
@@ -78,7 +91,7 @@ Tracer::Tracer() : file_(options_.trace, trace::current_origin(), options_.trace
 
 void Tracer::start_afresh_in_child() {
   if (Tracer* parents = instance_.forget()) parents->file_.abandon();
-  thread_track = nullptr;
+  thread_track_ = nullptr;
   pthread_setspecific(thread_end, nullptr);
 }
 
@@ -94,7 +107,7 @@ Tracer::Track& Tracer::take_track() {
 }
 
 void Tracer::release(void* track) {
-  thread_track = nullptr;
+  thread_track_ = nullptr;
   // A thread that was cancelled in a call leaves that call in flight.
   for (auto* each = static_cast<Track*>(track); each != nullptr; each = each->inner)
     each->in_call = false;
@@ -103,9 +116,9 @@ void Tracer::release(void* track) {
 }
 
 inline Tracer::Track& Tracer::own_track() {
-  Track* track = thread_track;
+  Track* track = thread_track_;
   if (track == nullptr) [[unlikely]] {
-    track = thread_track = &take_track();
+    track = thread_track_ = &take_track();
     pthread_setspecific(thread_end, track);
   }
   for (; track->in_call; track = track->inner) {
@@ -150,13 +163,15 @@ void Tracer::begin(Flight& flight, const Inspection& inspection, Backend& backen
   const Call& call = inspection.call;
   Track& track = own_track();
   trace::Circumstances circumstances = circumstances_of(inspection, refused);
-  if (!track.lane.has_seen(circumstances) && catalog_.introduce(*call.routine, inspection.caller))
+  if (track.lane.slot_of(circumstances) == trace::Lane::no_slot &&
+      catalog_.introduce(*call.routine, inspection.caller))
     surroundings_.note_library(backend, *call.routine);
   if (inspection.device != nullptr)
     surroundings_.note_gpu(*inspection.device, circumstances.device);
   if (capture_) flight.is_captured = capture_inputs(track, inspection, circumstances);
   const std::vector<trace::LtAttribute> attributes =
-      call.lt != nullptr ? further_attributes(call, backend) : std::vector<trace::LtAttribute>();
+      call.lt != nullptr ? further_attributes(call, backend.lt_getters().matmul)
+                         : std::vector<trace::LtAttribute>();
   if (file_.has_failed() || !track.lane.make_room_for_call(call.arguments(), inputs))
     return file_.lose_call();
   if (options_.gpu_time) flight.is_timed = start_timer(track, inspection, circumstances);
@@ -174,12 +189,52 @@ void Tracer::end(Flight& flight, const Inspection& inspection, const HostValues&
                  std::int64_t time) {
   Track& track = *flight.track;
   track.in_call = false;
-  track.lane.end_call(inspection.call, outputs, time);
+  track.lane.end_call(inspection.call, outputs.words(), time);
   if (flight.is_timed) track.timer.deliver_to(track.lane.add_gpu_time(), flight.start);
   if (flight.is_captured) {
     capture_->after(inspection, track.shot);
     add_contents(track);
   }
+}
+
+[[gnu::hot]] bool Tracer::begin_again(Track& track, const Call& call, const void* caller,
+                                      HandleState* handle, const ThreadState& thread,
+                                      PlainScalars scalars) {
+  trace::Lane& lane = track.lane;
+  if (track.in_call || !lane.has_room_for_call(trace::slot_words)) return false;
+  const std::int64_t time = track.clock.now();
+  const trace::Circumstances circumstances =
+      plain_circumstances(call, caller, handle, thread.number, thread.calls + 1);
+  const std::size_t slot = lane.slot_of(circumstances);
+  if (slot == trace::Lane::no_slot) return false;
+
+  const std::uint32_t positions = call.shape->scalars;
+  const std::size_t count = positions == 0 ? 0 : (positions & (positions - 1)) == 0 ? 1 : 2;
+  const std::size_t words = call.shape->count + count * (scalars.size > sizeof(Word) ? 3 : 2);
+  trace::Changes changes = lane.begin_changes(slot, circumstances, words, time);
+  changes.add(call.arguments());
+  for (std::uint32_t rest = positions; rest != 0; rest &= rest - 1) {
+    const std::size_t at = std::countr_zero(rest);
+    changes.add(HostValues::heading(at, scalars.type, scalars.size));
+    if (scalars.size == sizeof(float)) [[likely]] {
+      std::uint32_t bits = 0;
+      std::memcpy(&bits, to_pointer(call.args[at]), sizeof bits);
+      changes.add(bits);
+    } else {
+      std::array<Word, 2> value{};
+      std::memcpy(value.data(), to_pointer(call.args[at]), scalars.size);
+      changes.add(std::span(value).first(scalars.size > sizeof(Word) ? 2 : 1));
+    }
+  }
+  lane.commit_changes(slot, changes);
+  track.in_call = true;
+  return true;
+}
+
+[[gnu::hot]] void Tracer::end_with_outputs(Track& track, const Call& call, std::int64_t time) {
+  HostValues outputs;
+  outputs.read_outputs(call, {});
+  track.lane.end_call(call, outputs.words(), time);
 }
 
 void Tracer::add_findings(Flight& flight, const Inspection& inspection) {
@@ -223,7 +278,7 @@ void Tracer::close() {
     const ColdLock lock;
     for (Track* track : idle_tracks_) track->lane.seal();
   }
-  if (thread_track != nullptr) thread_track->lane.seal();
+  if (thread_track_ != nullptr) thread_track_->lane.seal();
   catalog_.seal();
   file_.set_flag(trace::FileHeader::exited);
   if (const std::uint64_t lost = file_.lost_calls())

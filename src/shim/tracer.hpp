@@ -1,6 +1,7 @@
 // Writes this process's trace.
 #pragma once
 
+#include "api/plan.hpp"
 #include "base/lazy.hpp"
 #include "base/options.hpp"
 #include "base/quick_clock.hpp"
@@ -38,9 +39,12 @@ class Tracer {
   static Tracer* if_made() { return instance_.if_made(); }
 
   static void set_paused(bool paused) { switched_ = paused ? Switch::off : Switch::on; }
-  static bool is_paused(const Options& options) {
-    const Switch switched = switched_.load(std::memory_order_relaxed);
-    return switched == Switch::untouched ? options.trace_paused : switched == Switch::off;
+  static bool is_paused() { return switched_.load(std::memory_order_relaxed) == Switch::off; }
+
+  /// Unless the program has started a region already.
+  static void start_paused() {
+    Switch untouched = Switch::untouched;
+    switched_.compare_exchange_strong(untouched, Switch::off);
   }
 
   Tracer();
@@ -57,6 +61,15 @@ class Tracer {
   void end(Flight& flight, const Inspection& inspection, const HostValues& outputs,
            std::int64_t time);
 
+  /// Where this thread keeps its track, which is null until it has traced a call.
+  static Track* const* place_of_own_track() { return &thread_track_; }
+
+  /// The short form of begin(), for a call with nothing to add but these scalars. False, with
+  /// nothing written, unless the track has just had a call from the same site.
+  static bool begin_again(Track& track, const Call& call, const void* caller, HandleState* handle,
+                          const ThreadState& thread, PlainScalars scalars);
+  static void end_again(Track& track, const Call& call);
+
   /// Adds those that the trace lacks.
   static void add_findings(Flight& flight, const Inspection& inspection);
 
@@ -71,6 +84,7 @@ class Tracer {
  private:
   enum class Switch : std::uint8_t { untouched, on, off };
 
+  static void end_with_outputs(Track& track, const Call& call, std::int64_t time);
   Track& own_track();
   Track& take_track();
   static void release(void* track);
@@ -81,6 +95,7 @@ class Tracer {
   void collect_gpu_times_of(const Context& context);
 
   static inline constinit Lazy<Tracer> instance_;
+  static inline thread_local constinit Track* thread_track_ = nullptr;
   static inline std::atomic<Switch> switched_ = Switch::untouched;
 
   const Options& options_ = options();
@@ -93,5 +108,12 @@ class Tracer {
   std::deque<Track> tracks_;
   std::vector<Track*> idle_tracks_;
 };
+
+inline void Tracer::end_again(Track& track, const Call& call) {
+  const std::int64_t time = track.clock.now();
+  track.in_call = false;
+  if (call.shape->host_outputs != 0) return end_with_outputs(track, call, time);
+  track.lane.end_call(call, {}, time);
+}
 
 }  // namespace shim

@@ -18,6 +18,10 @@ inline char* put_unsigned(char* at, std::uint64_t value) {
   return at;
 }
 
+constexpr std::size_t length_of_unsigned(std::uint64_t value) {
+  return value < 0x80 ? 1 : (std::bit_width(value) + 6) / 7;
+}
+
 /// Moves the sign to the lowest bit, so that small negative numbers are short too.
 constexpr std::uint64_t zigzag(std::uint64_t value) { return value << 1U ^ (0 - (value >> 63U)); }
 constexpr std::uint64_t unzigzag(std::uint64_t value) { return value >> 1U ^ (0 - (value & 1U)); }

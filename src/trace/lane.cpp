@@ -3,47 +3,6 @@
 #include <algorithm>
 
 namespace shim::trace {
-namespace {
-
-/// Writes which words of a call differ from those in its slot, and by how much.
-class Changes {
- public:
-  Changes(char* into, Word* slot) : next_(into), slot_(slot) {}
-
-  [[gnu::always_inline]] void add(std::span<const Word> words) {
-    const std::size_t remembered = std::min(words.size(), slot_words - std::min(at_, slot_words));
-    if (differ(words.data(), remembered)) {
-      for (std::size_t i = 0; i < remembered; ++i) {
-        put(at_ + i, words[i], slot_[at_ + i]);
-        slot_[at_ + i] = words[i];
-      }
-    }
-    for (std::size_t i = remembered; i < words.size(); ++i) put(at_ + i, words[i], 0);
-    at_ += words.size();
-  }
-
-  char* finish() { return put_unsigned(next_, 0); }
-
- private:
-  bool differ(const Word* words, std::size_t count) const {
-    Word any = 0;
-    for (std::size_t i = 0; i < count; ++i) any |= words[i] ^ slot_[at_ + i];
-    return any != 0;
-  }
-
-  void put(std::size_t index, std::uint64_t word, std::uint64_t before) {
-    if (word == before) return;
-    next_ = put_unsigned(put_unsigned(next_, index + 1 - passed_), zigzag(word - before));
-    passed_ = index + 1;
-  }
-
-  char* next_;
-  Word* slot_;
-  std::size_t at_ = 0;      // of the next word to add
-  std::size_t passed_ = 0;  // the words up to the last change
-};
-
-}  // namespace
 
 bool Lane::start_block(std::size_t room) {
   // A thread that makes few calls takes little of the file, and a busy one makes few system calls.
@@ -56,44 +15,58 @@ bool Lane::start_block(std::size_t room) {
                                                   .calls_before = calls_,
                                                   .time = time_},
                                                  wanted);
+  used_slots_ = 0;
   if (fresh == nullptr) return false;
   if (block_ != nullptr) block_->used_until = next_;
   block_ = std::move(fresh);
   ++blocks_;
   next_ = block_->begin();
   end_ = block_->end();
-  used_slots_ = 0;
   return true;
 }
 
-void Lane::begin_call(Circumstances circumstances, std::span<const Word> arguments,
+std::size_t Lane::search(Word routine, Word caller, Word device) {
+  for (std::size_t slot = 0; slot < used_slots_; ++slot) {
+    if (holds(slot, routine, caller, device)) return hint_for(routine, caller) = slot;
+  }
+  return no_slot;
+}
+
+std::size_t Lane::take_slot() {
+  // At random, since taking turns would always lose the next site of a loop that has too many.
+  if (used_slots_ == slot_count) return (calls_ * 0x9e3779b97f4a7c15U >> 32U) % slot_count;
+  slots_[used_slots_].fill(0);
+  return used_slots_++;
+}
+
+void Lane::begin_call(const Circumstances& circumstances, std::span<const Word> arguments,
                       const HostValues& inputs, std::int64_t time) {
   std::span<const Word> values = inputs.words();
   if (circumstance_words + arguments.size() + values.size() > most_words) values = {};
-  const std::size_t count = circumstance_words + arguments.size() + values.size();
+  std::size_t slot = slot_of(circumstances);
+  if (slot == no_slot) slot = hint_for(circumstances.routine, circumstances.caller) = take_slot();
 
-  const std::size_t slot = slot_of(circumstances);
-  if ((used_slots_ >> slot & 1U) == 0) slots_[slot].fill(0);
-  used_slots_ |= 1U << slot;
-  circumstances.word_count = static_cast<Word>(count);
-  circumstances.number -= static_cast<Word>(++calls_);
-  const auto first_words = std::bit_cast<std::array<Word, circumstance_words>>(circumstances);
-
-  Changes changes(put_unsigned(next_ + 1, time - time_), slots_[slot].data());
-  changes.add(first_words);
+  Changes changes = begin_changes(slot, circumstances, arguments.size() + values.size(), time);
   changes.add(arguments);
-  changes.add(values);
-  time_ = time;
-  commit(Tag(static_cast<std::size_t>(Tag::call) + slot), changes.finish());
+  changes.add_however_many(values);
+  commit_changes(slot, changes);
 }
 
-void Lane::end_call_fully(const Call& call, const HostValues& outputs, std::int64_t duration) {
-  const std::span<const Word> words = outputs.words();
-  append(Tag::outcome,
-         encoded(Outcome{duration,
-                         call.status,
-                         call.returned,
-                         {reinterpret_cast<const char*>(words.data()), words.size_bytes()}}));
+/// An Outcome, written in place: every cuBLASLt descriptor that is made has one.
+[[gnu::hot]] void Lane::end_call_fully(const Call& call, std::span<const Word> outputs,
+                                       std::int64_t duration) {
+  const std::array<std::uint64_t, 4> numbers{zigzag(duration),
+                                             zigzag(static_cast<Word>(call.status)),
+                                             zigzag(call.returned), zigzag(outputs.size_bytes())};
+  std::size_t size = outputs.size_bytes();
+#pragma GCC unroll 4
+  for (const std::uint64_t number : numbers) size += length_of_unsigned(number);
+  char* at = put_unsigned(next_ + 1, size);
+#pragma GCC unroll 4
+  for (const std::uint64_t number : numbers) at = put_unsigned(at, number);
+  for (const Word word : outputs)
+    at = static_cast<char*>(std::memcpy(at, &word, sizeof word)) + sizeof word;
+  commit(Tag::outcome, at);
 }
 
 void Lane::append(Tag tag, std::string_view payload) {

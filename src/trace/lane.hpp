@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/host_values.hpp"
+#include "trace/changes.hpp"
 #include "trace/file.hpp"
 #include "trace/records.hpp"
 
@@ -21,25 +22,47 @@ class Lane {
   Lane(File& file, BlockKind kind, std::uint32_t number)
       : file_(file), kind_(kind), number_(number) {}
 
-  /// Whether this lane has just had such a call, so that the catalog is sure to explain it.
-  [[nodiscard]] bool has_seen(const Circumstances& of) const {
-    const std::size_t slot = slot_of(of);
-    return (used_slots_ >> slot & 1U) != 0 && slots_[slot][1] == of.routine &&
-           slots_[slot][2] == of.caller;
+  /// The slot of this block's last call from the same site and device, which the catalog is then
+  /// sure to explain; or else no_slot.
+  std::size_t slot_of(const Circumstances& of) {
+    std::uint8_t& hint = hint_for(of.routine, of.caller);
+    return holds(hint, of.routine, of.caller, of.device) ? hint
+                                                         : search(of.routine, of.caller, of.device);
+  }
+  static constexpr std::size_t no_slot = slot_count;
+
+  /// For the beginning and the end of a call with this many words besides its circumstances.
+  [[nodiscard]] bool has_room_for_call(std::size_t words) const {
+    return has_room(room_for_call(words));
   }
 
-  /// For its beginning and its end. It may start a block, so it comes before any clock is read.
+  /// It may start a block, so it comes before any clock is read.
   bool make_room_for_call(std::span<const Word> arguments, const HostValues& inputs) {
-    const std::size_t words = circumstance_words + arguments.size() + inputs.words().size();
-    return make_room(2 + longest_number + std::min(words, most_words) * (1 + longest_number));
+    return make_room(room_for_call(arguments.size() + inputs.words().size()));
   }
 
-  void begin_call(Circumstances circumstances, std::span<const Word> arguments,
+  void begin_call(const Circumstances& circumstances, std::span<const Word> arguments,
                   const HostValues& inputs, std::int64_t time);
 
-  void end_call(const Call& call, const HostValues& outputs, std::int64_t time) {
+  /// Starts the record of a call of so many more words. Add them to the result, and commit it.
+  [[gnu::always_inline]] Changes begin_changes(std::size_t slot, const Circumstances& of,
+                                               std::size_t words, std::int64_t time) {
+    Changes changes(put_unsigned(next_ + 1, time - std::exchange(time_, time)),
+                    slots_[slot].data());
+    // By name, because a loop over them would keep the compiler from leaving them in registers.
+    changes.add_each(circumstance_words + words, of.routine, of.caller, of.thread,
+                     of.number - ++calls_, of.flags, of.device, of.stream, of.pointer_mode,
+                     of.math_mode, of.atomics_mode, of.workspace_size, of.sm_count_target,
+                     of.emulation_strategy);
+    return changes;
+  }
+  void commit_changes(std::size_t slot, Changes& changes) {
+    commit(Tag(static_cast<std::size_t>(Tag::call) + slot), changes.finish());
+  }
+
+  void end_call(const Call& call, std::span<const Word> outputs, std::int64_t time) {
     const std::int64_t duration = time - time_;
-    if (call.status != Status::success || call.returned != 0 || outputs.positions() != 0)
+    if (call.status != Status::success || call.returned != 0 || !outputs.empty())
       return end_call_fully(call, outputs, duration);
     commit(Tag::returned, put_unsigned(next_ + 1, duration));
   }
@@ -58,15 +81,29 @@ class Lane {
   /// Holds the longest Outcome that a routine has.
   static constexpr std::size_t room_for_an_end = 256;
 
-  static std::size_t slot_of(const Circumstances& of) {
-    return static_cast<std::uint64_t>(of.caller + of.routine) * 0x9e3779b97f4a7c15U >>
-           (64 - std::countr_zero(slot_count));
-  }
+  static constexpr int hint_bits = 9;
 
-  bool make_room(std::size_t size) {
-    return size + room_for_an_end <= static_cast<std::size_t>(end_ - next_) ||
-           start_block(size + room_for_an_end);
+  std::uint8_t& hint_for(Word routine, Word caller) {
+    return hints_[static_cast<std::uint64_t>(caller + routine) * 0x9e3779b97f4a7c15U >>
+                  (64 - hint_bits)];
   }
+  [[nodiscard]] bool holds(std::size_t slot, Word routine, Word caller, Word device) const {
+    const auto word = [&](std::size_t offset) { return slots_[slot][offset / sizeof(Word)]; };
+    return slot < used_slots_ && word(offsetof(Circumstances, caller)) == caller &&
+           word(offsetof(Circumstances, routine)) == routine &&
+           word(offsetof(Circumstances, device)) == device;
+  }
+  std::size_t search(Word routine, Word caller, Word device);
+  std::size_t take_slot();
+
+  static std::size_t room_for_call(std::size_t words) {
+    return 2 + longest_number +
+           std::min(circumstance_words + words, most_words) * (1 + longest_number);
+  }
+  [[nodiscard]] bool has_room(std::size_t size) const {
+    return size + room_for_an_end <= static_cast<std::size_t>(end_ - next_);
+  }
+  bool make_room(std::size_t size) { return has_room(size) || start_block(size + room_for_an_end); }
   bool start_block(std::size_t room);
   void commit(Tag tag, char* end) {
     std::atomic_ref(*next_).store(static_cast<char>(tag), std::memory_order_release);
@@ -74,17 +111,18 @@ class Lane {
   }
   bool add(Tag tag, std::string_view payload);
   void append(Tag tag, std::string_view payload);
-  void end_call_fully(const Call& call, const HostValues& outputs, std::int64_t duration);
+  void end_call_fully(const Call& call, std::span<const Word> outputs, std::int64_t duration);
 
   char *next_ = nullptr, *end_ = nullptr;
   std::int64_t time_ = 0;  // when the last call began
   std::uint64_t calls_ = 0;
-  std::uint32_t used_slots_ = 0;  // in this block, a bit each
+  std::uint32_t used_slots_ = 0;  // in this block
   File& file_;
   BlockKind kind_;
   std::uint32_t number_, blocks_ = 0;
   std::shared_ptr<Block> block_;
-  std::array<std::array<Word, slot_words>, slot_count> slots_;
+  std::array<std::uint8_t, 1U << hint_bits> hints_{};  // by site, the slot that it last had
+  alignas(64) std::array<std::array<Word, slot_words>, slot_count> slots_;
 };
 
 }  // namespace shim::trace

@@ -1,0 +1,18 @@
+// A stretch of memory.
+#pragma once
+
+#include <cstdint>
+
+namespace shim {
+
+/// Bytes from `begin` up to `end`. Arithmetic that would overflow ends at the top of memory.
+struct Span {
+  std::uint64_t begin, end;
+
+  [[nodiscard]] bool overflows() const { return end == UINT64_MAX; }
+  [[nodiscard]] bool meets(const Span& other) const {
+    return begin < other.end && other.begin < end;
+  }
+};
+
+}  // namespace shim
