@@ -1,4 +1,4 @@
-/* `check_cases NAME` runs one case and prints its status; with no name it lists them all. */
+/* `check_cases NAME [TIMES]` runs one case and prints its status; with no name it lists them all. */
 #include "cases.h"
 
 #include <stdio.h>
@@ -60,16 +60,20 @@ void set_stream_in_another_thread(cudaStream_t stream) {
   pthread_join(thread, NULL);
 }
 
+static void run(const struct test_case* chosen) {
+  require(cublasCreate(&h) == CUBLAS_STATUS_SUCCESS);
+  const int status = chosen->run();
+  printf("status=%d sync=%d\n", status, (int)cudaDeviceSynchronize());
+  if (h != NULL) cublasDestroy(h);
+}
+
 int main(int argc, char** argv) {
   for (const struct test_case* each = cases; each < cases + case_count; each++) {
     if (argc == 1) {
       printf("%s\t%s\t%s\t%s\t%s\t%s\t%d\n", each->name, each->rules, each->routine, each->argument,
              each->needs, each->file, each->line);
     } else if (strcmp(argv[1], each->name) == 0) {
-      require(cublasCreate(&h) == CUBLAS_STATUS_SUCCESS);
-      const int status = each->run();
-      printf("status=%d sync=%d\n", status, (int)cudaDeviceSynchronize());
-      if (h != NULL) cublasDestroy(h);
+      for (int times = argc > 2 ? atoi(argv[2]) : 1; times > 0; times--) run(each);
       return 0;
     }
   }

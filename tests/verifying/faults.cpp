@@ -5,6 +5,7 @@
 #include "api/lt_matmul.hpp"
 #include "backend/host/host.hpp"
 #include "backend/host/rounding.hpp"
+#include "backend/invoke.hpp"
 #include "data/parcel.hpp"
 
 namespace shim {
@@ -14,14 +15,10 @@ Fault fault = Fault::none;
 int detail = 0;
 
 /// The tests' descriptors are arrays with a word for each attribute.
-void get_attribute(const Call& call) {
-  const Word* descriptor = to_pointer<Word>(call.args[0]);
-  std::memcpy(to_pointer(call.args[2]), &descriptor[call.args[1]], call.args[3]);
+Status get_attribute(Word descriptor, int id, void* value, std::size_t bytes, std::size_t* /*written*/) {
+  std::memcpy(value, &to_pointer<Word>(descriptor)[id], bytes);
+  return Status::success;
 }
-
-class Descriptors final : public Executor {
-  void execute(Call& call) override { get_attribute(call); }
-};
 
 void spoil(DataType type, void* element) {
   const std::complex<double> value = load_element(type, element);
@@ -95,8 +92,7 @@ void compute(Call& call) {
   if (fault == Fault::inverted_triangle) return solve_by_inverse(call);
   LtMatmul descriptors;
   if (call.family() == Family::lt_matmul) {
-    Descriptors library;
-    read_descriptors(call, library, descriptors);
+    read_descriptors(call, {get_attribute, get_attribute}, descriptors);
     call.lt = &descriptors;
   }
   if (call.lt != nullptr || (call.family() == Family::gemm && fault >= Fault::tf32_inputs)) {
@@ -115,7 +111,7 @@ void compute(Call& call) {
 
 void run_with_fault(Call& call) {
   if (computes(call.family())) return compute(call);
-  if (call.shape->api == Api::lt) return get_attribute(call);
+  if (call.shape->api == Api::lt) return invoke(reinterpret_cast<void*>(get_attribute), call);
   if (call.routine->id != RoutineId::cublasSetSmCountTarget) return host_backend().execute(call);
   fault = static_cast<Fault>(call.args[1] % 256);
   detail = static_cast<int>(call.args[1] / 256);
