@@ -131,7 +131,7 @@ class Recorder {
     };
     if (is_captured) lane.add(contents(call, Role::a, result(i)));
     if (is_captured) lane.add(contents(call, Role::b, -1));
-    lane.end_call(call, HostValues(), time_ + 5000 + time_ / 20'000 * 7919 % 3000);
+    lane.end_call(call, {}, time_ + 5000 + time_ / 20'000 * 7919 % 3000);
     if (is_captured) lane.add(contents(call, Role::c, result(i + 1)));
   }
 
