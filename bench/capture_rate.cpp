@@ -56,6 +56,9 @@ void measure(const std::string& backend, std::size_t operand_bytes) {
   for (int round = 0; round < rounds; ++round) {
     start_up = std::min(start_up, run("off", operand_bytes).seconds);
     hash = std::min(hash, run("hash", longer_run).seconds);
+  }
+  // Each follows the removal of the other's file, so both find the cache in the same state.
+  for (int round = 0; round < rounds; ++round) {
     const bench::Cost cost = run("data", longer_run);
     require(std::filesystem::file_size(path) > longer_run, "find all the data in the trace");
     longer_megabytes = std::max(longer_megabytes, cost.megabytes);

@@ -12,12 +12,18 @@ namespace {
 
 template <class Stored, class Convert>
 void load_all(const char* from, std::span<double> into, Convert convert) {
-  for (double& number : into) {
+  const auto load = [&](std::size_t at) {
     Stored stored;
-    std::memcpy(&stored, from, sizeof stored);
-    from += sizeof stored;
-    number = convert(stored);
+    std::memcpy(&stored, from + at * sizeof stored, sizeof stored);
+    return convert(stored);
+  };
+  std::size_t at = 0;
+  // A fixed count, loaded before any is stored, is what the compiler turns into vector code.
+  for (std::array<double, 8> some{}; into.size() - at >= some.size(); at += some.size()) {
+    for (std::size_t i = 0; i < some.size(); ++i) some[i] = load(at + i);
+    std::memcpy(&into[at], some.data(), sizeof some);
   }
+  for (; at < into.size(); ++at) into[at] = load(at);
 }
 
 /// With no subnormal float on the way, which the program may have told the processor to flush.
