@@ -56,7 +56,7 @@ struct Reading {
   std::optional<Estimate> estimate;
 };
 
-Reading read(Measure measure, const Row& row, const Figures& figures) {
+Reading reading_of(Measure measure, const Row& row, const Figures& figures) {
   switch (measure) {
     case added: return {"ns added", 1, figures.added.median()};
     case added_over_base:
@@ -85,7 +85,7 @@ void print_goals(const std::vector<Row>& rows) {
     if (row == rows.end()) continue;
     const auto figures = figures_of(*row, rows);
     const auto [label, decimals, estimate] =
-        figures ? read(goal.measure, *row, *figures) : Reading{};
+        figures ? reading_of(goal.measure, *row, *figures) : Reading{};
     std::printf("%-32s %7g %-24s", goal.row, goal.most, label.c_str());
     if (estimate) {
       for (const double each : {estimate->value, estimate->low, estimate->high})

@@ -21,13 +21,6 @@ constexpr std::string_view broken_off = " ...\n";
 constexpr std::uint32_t ticks_of_patience = 4;
 constexpr std::size_t slot_count = 64;
 
-/// The first half of a line whose call is in flight.
-struct Slot {
-  std::atomic<std::uint64_t> ticket;  // 0 if the slot is free
-  std::uint32_t ticks, size;
-  std::array<char, 2032> text;
-};
-
 /// Closes the descriptor.
 void* map_shared(int descriptor, std::size_t size) {
   struct stat status {};
@@ -41,6 +34,13 @@ void* map_shared(int descriptor, std::size_t size) {
 
 }  // namespace
 
+/// The first half of a line whose call is in flight.
+struct LineSlot {
+  std::atomic<std::uint64_t> ticket;  // 0 if the slot is free
+  std::uint32_t ticks, size;
+  std::array<char, 2032> text;
+};
+
 /// Text is always stored before the atomic that announces it, in case the writer dies in between.
 struct LineBuffer::Shared {
   pthread_mutex_t mutex;
@@ -52,7 +52,7 @@ struct LineBuffer::Shared {
   std::int64_t size_before_writing;
   std::atomic<std::size_t> start, end;  // of the lines that are still to be written
   std::array<char, 65536> lines;
-  std::array<Slot, slot_count> slots;
+  std::array<LineSlot, slot_count> slots;
 };
 
 /// It may fail: the holder may be stopped in a debugger, or be this thread, under a signal handler.
@@ -116,7 +116,7 @@ std::uint64_t LineBuffer::begin(std::string_view first_half) {
   const Lock lock(*this);
   if (!lock || shared_->closed) return 0;
   const auto slot =
-      std::ranges::find_if(shared_->slots, [](Slot& each) { return each.ticket == 0; });
+      std::ranges::find_if(shared_->slots, [](LineSlot& each) { return each.ticket == 0; });
   const auto place = static_cast<std::size_t>(slot - shared_->slots.begin());
   const std::uint64_t ticket = ++shared_->lines_begun * slot_count + place % slot_count;
   if (place == slot_count || first_half.size() > slot->text.size()) {
@@ -134,7 +134,7 @@ void LineBuffer::finish(std::uint64_t ticket, std::string_view line) {
   const Lock lock(*this);
   if (!lock) return file_->write(line);
   append(line);
-  Slot& slot = shared_->slots[ticket % slot_count];
+  LineSlot& slot = shared_->slots[ticket % slot_count];
   if (slot.ticket == ticket) slot.ticket.store(0, std::memory_order_release);
   if (shared_->closed) write_out();
 }
@@ -171,7 +171,7 @@ void LineBuffer::append(std::string_view text, std::string_view ending) {
 }
 
 void LineBuffer::break_off_halves(std::uint32_t least_ticks) {
-  for (Slot& slot : shared_->slots) {
+  for (LineSlot& slot : shared_->slots) {
     if (slot.ticket == 0 || slot.ticks++ < least_ticks) continue;
     append({slot.text.data(), slot.size}, broken_off);
     slot.ticket = 0;

@@ -16,6 +16,7 @@ WHOLE_LINE = re.compile(r"\[\d+:\d+\] #\d+ cublas\w+\([^[]*\) = CUBLAS_STATUS_\w
 EXTRAS = {
     "default": [],
     "deep": ["--check", "deep", "--pointer-mode", "auto"],
+    "verify": ["--verify"],
     "capture": ["--capture", "--gpu-time", "--nvtx"],
 }
 
@@ -67,6 +68,16 @@ def test_threads_create_share_and_destroy_handles(shim, backend, extra):
 
 
 @pytest.mark.threaded
+def test_threads_on_the_express_route(shim, backend):
+    """A log closes that route."""
+    options = ["--trace", shim.scratch / "trace"]
+    program = client_for(backend, shim.program("stress"))
+    outcome = shim.run(program, "threads", options=options, backend=backend)
+    assert (outcome.status, errors(outcome)) == (0, set())
+    assert traced(shim) == made(outcome)
+
+
+@pytest.mark.threaded
 def test_threads_make_the_same_mistake(shim, backend):
     outcome = stress(shim, "mistakes", backend=backend)
     assert traced(shim) == made(outcome)
@@ -74,7 +85,8 @@ def test_threads_make_the_same_mistake(shim, backend):
     assert "200 errors" in outcome.stderr
 
 
-@pytest.mark.parametrize("extra", EXTRAS)
+@pytest.mark.unsanitized("GCC 12's allocator can be locked in a forked child")
+@pytest.mark.parametrize("extra", ["default", "deep", "capture"])
 def test_fork_while_other_threads_are_in_calls(shim, extra):
     outcome = stress(shim, "fork", *EXTRAS[extra])
     assert len(made(outcome)) == 46

@@ -6,6 +6,7 @@ from harness.compilers import compiler, toolkit
 from harness.product import SOURCE_DIR, execute
 
 
+@pytest.mark.threaded
 def test_stop_and_start_choose_a_region_in_all_threads(traced):
     steps = "calls=1", "tracing=off", "calls=2", "in_thread=5", "tracing=on", "calls=1"
     trace = traced(*steps)
@@ -76,6 +77,7 @@ def test_a_limit_keeps_the_numbers_of_an_idle_thread(traced):
     assert "cannot be read" not in remarks
 
 
+@pytest.mark.threaded
 def test_a_limit_is_shared_by_threads(traced):
     trace = traced("threads=50000", options=["--trace-limit", "128K"])
     assert traced.path.stat().st_size <= 128 << 10

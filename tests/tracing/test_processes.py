@@ -134,6 +134,7 @@ def test_two_ranks_under_mpirun(traced, tmp_path, name, files, outermost):
     assert sorted(trace.properties["rank"] for trace in traced.files().values()) == ["0", "1"]
 
 
+@pytest.mark.threaded
 def test_threads_are_merged_in_the_order_of_their_calls(traced, backend):
     trace = traced("threads=3000", backend=backend)
     assert [traced.alphas(trace, thread) for thread in range(2, 6)] == [[*range(1, 3001)]] * 4

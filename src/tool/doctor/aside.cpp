@@ -39,7 +39,7 @@ std::string take_contents(int descriptor) {
 
 }  // namespace
 
-Answer ask_aside(const std::function<std::vector<std::string>()>& question) {
+Reply ask_aside(const std::function<std::vector<std::string>()>& question) {
   const int fields = memfd_create("fields", MFD_CLOEXEC);
   const int printed = memfd_create("printed", MFD_CLOEXEC);
   const sighandler_t inherited = std::signal(SIGCHLD, SIG_DFL);
@@ -50,7 +50,7 @@ Answer ask_aside(const std::function<std::vector<std::string>()>& question) {
   waitpid(child, &status, 0);
   std::signal(SIGCHLD, inherited);
 
-  Answer answer{{}, take_contents(printed), ""};
+  Reply answer{{}, take_contents(printed), ""};
   const std::string all = take_contents(fields);
   if (WIFSIGNALED(status)) {
     answer.failure = WTERMSIG(status) == SIGALRM

@@ -71,11 +71,11 @@ std::string LibraryFile::description() const {
 }
 
 Installed identify(const std::string& path, Part part) {
-  const Answer own = ask_aside([&] { return path_and_version(path, part); });
+  const Reply own = ask_aside([&] { return path_and_version(path, part); });
   if (own.fields.empty()) return {{real_path(path), ""}, {}, own.failure};
   Installed installed{{own.fields[0], own.fields[1]}, {}, ""};
   if (part == Part::blas) {
-    const Answer lt = ask_aside([&] { return path_and_version(path, Part::lt); });
+    const Reply lt = ask_aside([&] { return path_and_version(path, Part::lt); });
     if (!lt.fields.empty()) installed.lt = {lt.fields[0], lt.fields[1]};
   }
   return installed;

@@ -54,7 +54,7 @@ std::vector<std::string> ask_driver() {
 }
 
 Driver examine_driver(bool needs_gpu, Examination& examination) {
-  const Answer answer = ask_aside(ask_driver);
+  const Reply answer = ask_aside(ask_driver);
   if (answer.fields.empty()) {
     examination.fact("Driver", "none");
     if (needs_gpu) {
@@ -147,7 +147,7 @@ std::vector<std::string> make_test_call(const std::string& library) {
 /// On real cuBLAS, or with no library on the CPU back end.
 void examine_test_call(const std::string& library, Examination& examination) {
   const RunReportFile report;
-  Answer answer = ask_aside([&] { return make_test_call(library); });
+  Reply answer = ask_aside([&] { return make_test_call(library); });
   if (answer.failure.empty() && !report.saw(RunEvent::first_call))
     answer.failure = "the shim did not see it";
   const std::string place = library.empty() ? "the CPU back end" : printable(library);

@@ -70,7 +70,7 @@ bool examine_static_cublas(const std::string& file, Examination& examination) {
 
 /// Asks the loader, which lists each as "soname => path (address)" and then exits.
 bool examine_dependencies(const std::string& file, Examination& examination) {
-  const Answer listing = ask_aside([&]() -> std::vector<std::string> {
+  const Reply listing = ask_aside([&]() -> std::vector<std::string> {
     setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
     execl(file.c_str(), file.c_str(), nullptr);
     return {};

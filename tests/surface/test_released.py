@@ -1,0 +1,103 @@
+"""What programs may rely on is listed in released/, a name a line. No release may drop one.
+
+A new name fails the test too, so that it gets listed: add the lines that the failure prints.
+"""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from harness.compilers import compiler
+from harness.product import SOURCE_DIR, execute
+
+DATA = SOURCE_DIR / "tests/data"
+TRACES = [DATA / f"{name}.trace" for name in ("crashed", "hashed", "gpu-capture")]
+
+
+def symbols(shim):
+    for library in (shim.library, shim.library.with_name("libcublas_shim_cudart.so")):
+        listing = execute(["nm", "-D", "--defined-only", library]).stdout
+        yield from (f"{library.name} {line.split()[-1]}" for line in listing.splitlines())
+
+
+def declarations_in(header: Path):
+    """Each macro, enumerator and other declaration, in one spelling."""
+    flags = ["-E", "-dD", "-std=c99", "-I", SOURCE_DIR / "compat/include"]
+    text, is_ours = "", False
+    for line in execute([compiler("gcc"), *flags, header]).stdout.splitlines():
+        if marker := re.match(r'# \d+ "(.*)"', line):
+            is_ours = marker[1] == str(header)
+        elif is_ours and line.startswith("#define"):
+            yield line.strip()
+        elif is_ours and not line.startswith("#"):
+            text += line + " "
+    for name, value in re.findall(r"(\w+) = (-?\w+)\s*[,}]", text):
+        yield f"{name} = {value}"
+    while "{" in text:
+        text = re.sub(r"(\)?)\s*\{[^{}]*\}", lambda body: ");" if body[1] else " ", text)
+    yield from filter(None, (" ".join(each.split()) for each in text.split(";")))
+
+
+def headers(shim):
+    for header in [*SOURCE_DIR.glob("include/*.h"), *SOURCE_DIR.glob("compat/include/*.h")]:
+        yield from (f"{header.name} {each}" for each in declarations_in(header))
+
+
+def options(shim):
+    for verb in shim.verbs():
+        text = shim.verb(verb, "--help").stdout
+        yield verb
+        yield from (f"{verb} {option}" for option in shim.options_of(verb))
+        yield from re.findall(r"CUBLAS_SHIM_\w+", text)
+        for option, choices in re.findall(r"^  (--\S+) (\S+\|\S+)", text, re.MULTILINE):
+            yield from (f"{verb} {option} {choice}" for choice in choices.split("|"))
+
+
+def rules(shim):
+    return re.findall(r"^## `?([a-z-]+)`?$", shim.verb("explain", "--markdown").stdout, re.MULTILINE)
+
+
+def paths_in(value, path: str):
+    if isinstance(value, list):
+        for each in value:
+            yield from paths_in(each, path)
+    elif isinstance(value, dict) and path.count(".") < 5:  # deeper ones depend on the rounding
+        for key, each in value.items():
+            yield f"{path}.{key}"
+            yield from paths_in(each, f"{path}.{key}")
+
+
+def json_keys(shim):
+    replay = ["replay", "--backend", "host", "--json", TRACES[2]]
+    again = shim.scratch / "again.trace"
+    shim.verb(*replay, "--trace", again, "--capture")
+    for name, words in {
+        "dump": ["dump", "--json", *TRACES],
+        "summary": ["summary", "--json", *TRACES],
+        "export": ["export", *TRACES[:2]],
+        "diff": ["diff", "--json", TRACES[2], again],
+        "diff, unpaired": ["diff", "--json", *TRACES[:2]],
+        "replay": replay,
+        "replay --bench": [*replay, "--bench"],
+    }.items():
+        text, decoder = shim.verb(*words).stdout.strip(), json.JSONDecoder()
+        assert text, name
+        while text:
+            value, end = decoder.raw_decode(text)
+            yield from paths_in(value, name.split(",")[0])
+            text = text[end:].lstrip()
+    columns = shim.verb("summary", "--csv", *TRACES).stdout.splitlines()[0].split(",")
+    yield from (f"summary --csv {number} {name}" for number, name in enumerate(columns, 1))
+    outcome = shim.run(shim.program("check_cases"), "null_operand", backend="host")
+    yield from paths_in(outcome.findings, "findings")
+
+
+@pytest.mark.unsanitized("a sanitizer adds symbols, and the names are the same")
+@pytest.mark.parametrize("names", [symbols, headers, options, rules, json_keys])
+def test_nothing_that_was_released_is_gone(shim, names):
+    listing = Path(__file__).parent / f"released/{names.__name__}.txt"
+    released, present = set(listing.read_text().splitlines()), set(names(shim))
+    assert released
+    assert released - present == set()
+    assert present <= released, f"add to {listing.name}:\n" + "\n".join(sorted(present - released))
