@@ -33,7 +33,8 @@ double milliseconds_to_run(const char* program, std::vector<const char*> environ
                       const_cast<char**>(environment.data())) == 0 &&
               waitpid(child, &status, 0) == child && status == 0,
           "run a program");
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 void measure_start_up() {
@@ -46,9 +47,10 @@ void measure_start_up() {
   }
   std::ranges::sort(added);
   std::ranges::sort(bare);
-  std::printf("Start-up: /bin/true takes %.2f ms, and preloading adds %.2f ms (quartiles %.2f, %.2f). "
-              "The goal is under 1 ms.\n",
-              bare[pairs / 2], added[pairs / 2], added[pairs / 4], added[pairs * 3 / 4]);
+  std::printf(
+      "Start-up: /bin/true takes %.2f ms, and preloading adds %.2f ms (quartiles %.2f, %.2f). "
+      "The goal is under 1 ms.\n",
+      bare[pairs / 2], added[pairs / 2], added[pairs / 4], added[pairs * 3 / 4]);
 }
 
 /// Mapped pages of the trace count too.
@@ -73,12 +75,14 @@ void make_calls() {
     require(cublasScopy(handle, 1, x, 1 + call % 100'000, x + 1 + call % 7, 1) == 0 &&
                 (call % 1000 != 0 || cublasSscal(handle, call % 7, &alpha, x, 1) == 0),
             "call");
-    if (call % 200'000 == 0) require(cublasDestroy(handle) == 0 && cublasCreate(&handle) == 0, "renew");
+    if (call % 200'000 == 0)
+      require(cublasDestroy(handle) == 0 && cublasCreate(&handle) == 0, "renew");
     if (call == calls / 10) after_a_tenth = peak_kilobytes();
   }
   const long at_the_end = peak_kilobytes();
-  std::printf("Memory: %ld KiB at most in a million calls, and %ld KiB in ten million: %.3f times.\n",
-              after_a_tenth, at_the_end, static_cast<double>(at_the_end) / after_a_tenth);
+  std::printf(
+      "Memory: %ld KiB at most in a million calls, and %ld KiB in ten million: %.3f times.\n",
+      after_a_tenth, at_the_end, static_cast<double>(at_the_end) / after_a_tenth);
 }
 
 }  // namespace
@@ -94,6 +98,7 @@ int main(int argc, char** /*argv*/) {
       std::filesystem::temp_directory_path() / ("guest_cost." + std::to_string(getpid()));
   milliseconds_to_run("/proc/self/exe", {"CUBLAS_SHIM_BACKEND=host", "CUBLAS_SHIM_TRACE_LIMIT=4M",
                                          ("CUBLAS_SHIM_TRACE=" + trace).c_str()});
-  std::printf("The trace, limited to 4096 KiB, has %ju KiB.\n", std::filesystem::file_size(trace) >> 10U);
+  std::printf("The trace, limited to 4096 KiB, has %ju KiB.\n",
+              std::filesystem::file_size(trace) >> 10U);
   std::filesystem::remove(trace);
 }

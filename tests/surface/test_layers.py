@@ -14,4 +14,6 @@ def test_includes_follow_the_architecture_page():
         reach[name] = {name}.union(*(reach[each] for each in re.findall(r"\w+", uses)))
         text = "".join(each.read_text() for each in (SOURCE_DIR / folder).rglob("*.[ch]pp"))
         assert set(re.findall(r'^#include "(\w+)/', text, re.MULTILINE)) <= reach[name], folder
-    assert set(reach) == {each.name for each in (SOURCE_DIR / "src").glob("*/") if each.is_dir()} | {"compat"}
+    assert set(reach) == {
+        each.name for each in (SOURCE_DIR / "src").glob("*/") if each.is_dir()
+    } | {"compat"}

@@ -55,7 +55,9 @@ def options(shim):
 
 
 def rules(shim):
-    return re.findall(r"^## `?([a-z-]+)`?$", shim.verb("explain", "--markdown").stdout, re.MULTILINE)
+    return re.findall(
+        r"^## `?([a-z-]+)`?$", shim.verb("explain", "--markdown").stdout, re.MULTILINE
+    )
 
 
 def paths_in(value, path: str):

@@ -7,7 +7,7 @@
 namespace shim::tool::diff {
 namespace {
 
-using Calls = std::span<const Index>;
+using Indices = std::span<const Index>;
 
 enum class Likeness : std::uint8_t { same, arguments, shape, routine };
 
@@ -26,7 +26,7 @@ bool are_alike(const Sketch& a, const Sketch& b) {
 template <Likeness How>
 class Aligner {
  public:
-  Aligner(Pairing& pairing, Calls a, Calls b) : pairing_(pairing), a_(a), b_(b) {}
+  Aligner(Pairing& pairing, Indices a, Indices b) : pairing_(pairing), a_(a), b_(b) {}
 
   void run() {
     trim();
@@ -94,7 +94,7 @@ class Aligner {
   }
 
   Pairing& pairing_;
-  Calls a_, b_;  // what is left
+  Indices a_, b_;  // what is left
 };
 
 }  // namespace
@@ -106,7 +106,7 @@ void Pairing::join(Index in_a, Index in_b) {
   partner_of_b[in_b] = in_a;
 }
 
-void Pairing::join_in_order(Calls in_a, Calls in_b) {
+void Pairing::join_in_order(Indices in_a, Indices in_b) {
   Aligner<Likeness::same>(*this, in_a, in_b).run();
 }
 

@@ -42,9 +42,9 @@ std::vector<std::string> statistics_lines(const Statistics& a, const Statistics&
   return lines;
 }
 
-class Writer {
+class Narrator {
  public:
-  Writer(const Report& report, Sites& sites) : report_(report), sites_(sites) {}
+  Narrator(const Report& report, Sites& sites) : report_(report), sites_(sites) {}
 
   std::string write() {
     for (std::size_t side = 0; side < 2; ++side) heading(side);
@@ -184,6 +184,6 @@ class Writer {
 
 }  // namespace
 
-std::string as_text(const Report& report, Sites& sites) { return Writer(report, sites).write(); }
+std::string as_text(const Report& report, Sites& sites) { return Narrator(report, sites).write(); }
 
 }  // namespace shim::tool::diff

@@ -58,10 +58,10 @@ bool is_array(const Param& param) {
   return param.passing == Passing::array || param.scalar_count() > 1;
 }
 
-class Printer {
+class ProgramText {
  public:
-  Printer(const trace::RecordedCall& recorded, const replay::Scene& scene,
-          std::optional<Tolerance> tolerance)
+  ProgramText(const trace::RecordedCall& recorded, const replay::Scene& scene,
+              std::optional<Tolerance> tolerance)
       : recorded_(recorded),
         scene_(scene),
         call_(scene.call),
@@ -69,11 +69,12 @@ class Printer {
         tolerance_(tolerance) {}
 
   Program print(std::string_view data_name) {
-    for (const auto step : {&Printer::allocate, &Printer::declare_values, &Printer::make_handle,
-                            &Printer::describe_product, &Printer::call, &Printer::compare}) {
+    for (const auto step :
+         {&ProgramText::allocate, &ProgramText::declare_values, &ProgramText::make_handle,
+          &ProgramText::describe_product, &ProgramText::call, &ProgramText::compare}) {
       const std::size_t before = body_.size();
       (this->*step)();
-      if (body_.size() != before && step != &Printer::compare) body_ += '\n';
+      if (body_.size() != before && step != &ProgramText::compare) body_ += '\n';
     }
     std::string code;
     for (const char* header : {interface_.header, "cuda_runtime.h", "math.h", "stdint.h", "stdio.h",
@@ -334,7 +335,7 @@ class Printer {
 
 Program program_for(const trace::RecordedCall& recorded, const replay::Scene& scene,
                     std::optional<Tolerance> tolerance, std::string_view data_name) {
-  return Printer(recorded, scene, tolerance).print(data_name);
+  return ProgramText(recorded, scene, tolerance).print(data_name);
 }
 
 }  // namespace shim::tool
