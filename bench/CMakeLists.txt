@@ -1,6 +1,7 @@
 add_executable(guest_cost guest_cost.cpp)
 target_link_libraries(guest_cost PRIVATE cublas_shim cublas_shim_cudart)
-target_compile_definitions(guest_cost PRIVATE SHIM_LIBRARY="$<TARGET_FILE:cublas_shim>")
+target_compile_definitions(guest_cost PRIVATE
+  SHIM_LIBRARY="$<TARGET_FILE:cublas_shim>" SHIM_COMMAND="$<TARGET_FILE:cublas-shim>")
 
 add_executable(host_dgemm host_dgemm.cpp)
 target_link_libraries(host_dgemm PRIVATE cublas_shim cublas_shim_cudart ${CMAKE_DL_LIBS})

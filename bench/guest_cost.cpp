@@ -1,40 +1,25 @@
 // What the shim costs a program that never uses cuBLAS, and one that uses it for a long time.
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <array>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
-#include <filesystem>
 #include <fstream>
-#include <string>
-#include <vector>
 
+#include "command_cost.hpp"
 #include "cublas.h"
 
 namespace {
 
-void require(bool holds, const char* what) {
-  if (holds) return;
-  std::fprintf(stderr, "guest_cost: cannot %s\n", what);
-  std::exit(1);
-}
+using namespace bench;
 
 double milliseconds_to_run(const char* program, std::vector<const char*> environment) {
   environment.push_back(nullptr);
   const std::array<const char*, 3> words{program, "--calls", nullptr};
-  const auto start = std::chrono::steady_clock::now();
-  pid_t child = 0;
-  int status = 0;
-  require(posix_spawn(&child, program, nullptr, nullptr, const_cast<char**>(words.data()),
-                      const_cast<char**>(environment.data())) == 0 &&
-              waitpid(child, &status, 0) == child && status == 0,
-          "run a program");
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
+  return 1e3 * seconds_for([&] {
+           pid_t child = 0;
+           int status = 0;
+           require(posix_spawn(&child, program, nullptr, nullptr, const_cast<char**>(words.data()),
+                               const_cast<char**>(environment.data())) == 0 &&
+                       waitpid(child, &status, 0) == child && status == 0,
+                   "run a program");
+         });
 }
 
 void measure_start_up() {
@@ -94,8 +79,7 @@ int main(int argc, char** /*argv*/) {
   }
   measure_start_up();
   std::fflush(stdout);
-  const std::string trace =
-      std::filesystem::temp_directory_path() / ("guest_cost." + std::to_string(getpid()));
+  const std::string trace = scratch_file("trace");
   milliseconds_to_run("/proc/self/exe", {"CUBLAS_SHIM_BACKEND=host", "CUBLAS_SHIM_TRACE_LIMIT=4M",
                                          ("CUBLAS_SHIM_TRACE=" + trace).c_str()});
   std::printf("The trace, limited to 4096 KiB, has %ju KiB.\n",

@@ -1,31 +1,18 @@
 // The rate and memory of `cublas-shim summary`, on traces of two lengths, ten times apart.
 //   summary_rate [CALLS]    CALLS is the shorter length, a million by default
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstdio>
-#include <filesystem>
-
 #include "api/lt_matmul.hpp"
+#include "command_cost.hpp"
 #include "trace/catalog_writer.hpp"
 
 namespace {
 
 using namespace shim;
+using namespace bench;
 
 constexpr int rounds = 3;
 constexpr Word handle = 0x5000, memory = 0x7f00'0000'0000;
 constexpr Word caller = 0x1000;  // in no module, so that no source line is looked up
 const float one = 1, zero = 0;
-
-void require(bool condition, const char* what) {
-  if (condition) return;
-  std::fprintf(stderr, "summary_rate: cannot %s\n", what);
-  std::exit(1);
-}
 
 Call sgemm(Word m, Word n, Word k, Word a) {
   return {RoutineId::cublasSgemm_v2,
@@ -93,38 +80,10 @@ void record(const std::string& path, const Workload& workload, Word calls) {
   catalog.seal();
 }
 
-struct Cost {
-  double seconds = 1e9, megabytes = 0;
-};
-
-/// The least CPU time and the most memory of a few runs.
-Cost summarise(const std::string& path) {
-  posix_spawn_file_actions_t quiet;
-  posix_spawn_file_actions_init(&quiet);
-  posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  std::array<const char*, 4> words{SHIM_COMMAND, "summary", path.c_str(), nullptr};
-  const auto seconds = [](timeval time) { return time.tv_sec + 1e-6 * time.tv_usec; };
-  Cost cost;
-  for (int round = 0; round < rounds; ++round) {
-    pid_t child = 0;
-    int status = 0;
-    rusage usage{};
-    require(posix_spawn(&child, words[0], &quiet, nullptr, const_cast<char**>(words.data()),
-                        environ) == 0 &&
-                wait4(child, &status, 0, &usage) == child && status == 0,
-            "run summary");
-    cost.seconds = std::min(cost.seconds, seconds(usage.ru_utime) + seconds(usage.ru_stime));
-    cost.megabytes = std::max(cost.megabytes, usage.ru_maxrss * 1024 / 1e6);
-  }
-  posix_spawn_file_actions_destroy(&quiet);
-  return cost;
-}
-
 Cost measure(const Workload& workload, Word calls) {
-  const std::string path = std::filesystem::temp_directory_path() /
-                           ("summary_rate." + std::to_string(getpid()) + ".trace");
+  const std::string path = scratch_file("trace");
   record(path, workload, calls);
-  const Cost cost = summarise(path);
+  const Cost cost = cost_of({"summary", path}, rounds);
   std::filesystem::remove(path);
   return cost;
 }
@@ -140,8 +99,8 @@ int main(int argc, char** argv) {
     const Cost longer = measure(workload, 10 * calls);
     std::printf(
         "%-16s %6.1f M calls/s %6.1f MB %7.1f M calls/s %6.1f MB    time %.1f, memory %.2f\n",
-        workload.name, calls / shorter.seconds / 1e6, shorter.megabytes,
-        10 * calls / longer.seconds / 1e6, longer.megabytes, longer.seconds / shorter.seconds,
-        longer.megabytes / shorter.megabytes);
+        workload.name, calls / shorter.cpu_seconds / 1e6, shorter.megabytes,
+        10 * calls / longer.cpu_seconds / 1e6, longer.megabytes,
+        longer.cpu_seconds / shorter.cpu_seconds, longer.megabytes / shorter.megabytes);
   }
 }

@@ -39,7 +39,7 @@ sigset_t relayed_signals() {
 }
 
 /// The terminal signals the whole job, so the child has had those already. Only a hangup goes to
-/// the leader of the session alone.
+/// the terminal's controlling process alone.
 bool is_for_child(const siginfo_t& info, pid_t child) {
   if (info.si_signo == SIGCHLD) return false;
   if (info.si_code <= 0) return info.si_pid != child;

@@ -1,4 +1,4 @@
-// What `replay` and `repro` share. A bad option throws a Failure that names it.
+// What `replay`, `repro` and `diff` share. A bad option throws a Failure that names it.
 #pragma once
 
 #include "data/difference.hpp"

@@ -84,6 +84,10 @@ const RecordedCall* Reader::next() {
 
 bool Reader::load(const Blob& blob, std::string& into) {
   if (blob.offset == 0) return false;
+  if (blob.size <= Source::small_read && blob.offset < INT64_MAX) {
+    into = source_.read_ahead(blob.offset, blob.size);
+    if (into.size() == blob.size && digest_of(into) == blob.digest) return true;
+  }
   source_.read(blob.offset, blob.size, into);
   if (into.size() == blob.size && digest_of(into) == blob.digest) return true;
   source_.note(format("the captured data at byte {} is damaged", blob.offset));

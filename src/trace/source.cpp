@@ -86,6 +86,12 @@ void Source::read(std::uint64_t offset, std::uint64_t size, std::string& into) c
   into.resize(done);
 }
 
+std::string_view Source::read_ahead(std::uint64_t offset, std::uint64_t size) {
+  if (offset < ahead_offset_ || offset - ahead_offset_ + size > ahead_.size())
+    read(ahead_offset_ = offset, 16 * small_read, ahead_);
+  return std::string_view(ahead_).substr(offset - ahead_offset_, size);
+}
+
 Source::Gap Source::gap_from(std::uint64_t offset, BlockHeader& header) const {
   // Zeros are room that a thread had just taken. It may have been writing the header, but no more.
   bool is_blank = true;
@@ -109,6 +115,9 @@ Source::Gap Source::gap_from(std::uint64_t offset, BlockHeader& header) const {
 }
 
 std::uint64_t Source::next_block_from(std::uint64_t offset, BlockHeader& header) {
+  const bool follows_small_block = header.size <= small_read;
+  if (follows_small_block && parse_header(read_ahead(offset, sizeof header), offset, header))
+    return offset;
   Gap gap = gap_from(offset, header);
   if (!gap.is_blank) gap = gap_from(offset, header);  // a live process may have filled it meanwhile
   // The old calls in a block that was being reused are no loss.

@@ -39,6 +39,11 @@ class Source {
   /// Fewer where the file ends.
   void read(std::uint64_t offset, std::uint64_t size, std::string& into) const;
 
+  /// For many small reads in a row. What it gives may be stale or short, so check it, and then try
+  /// read(). It lasts until the next of these.
+  std::string_view read_ahead(std::uint64_t offset, std::uint64_t size);
+  static constexpr std::uint64_t small_read = 1024;
+
   /// The share of the blocks that have been loaded.
   [[nodiscard]] double progress() const;
 
@@ -60,6 +65,8 @@ class Source {
 
   int descriptor_;
   std::uint64_t size_ = 0;
+  std::string ahead_;
+  std::uint64_t ahead_offset_ = 0;
   FileHeader header_;
   Blocks catalog_;
   std::map<std::uint32_t, Blocks> lanes_;

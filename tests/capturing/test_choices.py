@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from capturing.sessions import QUICK, held
+from capturing.recordings import QUICK, held
 from harness import trace_format as tf
 from harness.compilers import client_for
 from harness.trace_reader import read_trace

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from capturing.sessions import QUICK, call_every_routine, capturing, held
+from capturing.recordings import QUICK, call_every_routine, capturing, held
 from harness import trace_format as tf
 from harness.compilers import client_for
 from harness.memory import Host, Inside
@@ -49,9 +49,9 @@ def faults(case, given, reply, call):
 
 
 def test_every_routine_keeps_exactly_the_elements_that_it_uses(shim, backend):
-    with capturing(shim, backend, "--capture", "--filter", "!Alloc,!Free,!GetError") as session:
-        made = list(call_every_routine(session.worker, SCENES))
-    calls = session.trace.calls[1:-1]
+    with capturing(shim, backend, "--capture", "--filter", "!Alloc,!Free,!GetError") as recorded:
+        made = list(call_every_routine(recorded.worker, SCENES))
+    calls = recorded.trace.calls[1:-1]
     assert [call.routine for call in calls] == [case.routine.name for case, *_ in made]
     assert len({call.routine for call in calls}) > 300
     failures = [
@@ -66,12 +66,12 @@ def test_every_routine_keeps_exactly_the_elements_that_it_uses(shim, backend):
 def test_what_a_zero_scalar_leaves_unused_is_left_out(shim, backend, mode):
     sizes = {"transa": "N", "transb": "N"} | dict.fromkeys(["m", "n", "k", "lda", "ldb", "ldc"], 1)
     scalar = floats if mode == "device" else float
-    with capturing(shim, backend, "--capture") as session:
-        session.worker.succeed("cublasSetPointerMode_v2", mode=int(mode == "device"))
+    with capturing(shim, backend, "--capture") as recorded:
+        recorded.worker.succeed("cublasSetPointerMode_v2", mode=int(mode == "device"))
         for alpha, beta in [(2, 0), (0, 3)]:
             factors = {"alpha": scalar(alpha), "beta": scalar(beta)}
             operands = {"A": floats(5), "B": floats(7), "C": floats(11)}
-            session.worker.succeed("cublasSgemm_v2", **sizes, **factors, **operands)
+            recorded.worker.succeed("cublasSgemm_v2", **sizes, **factors, **operands)
     expected = [
         {("A", "before"): 5, ("B", "before"): 7, ("C", "after"): 70},
         {("C", "before"): 11, ("C", "after"): 33},
@@ -79,44 +79,44 @@ def test_what_a_zero_scalar_leaves_unused_is_left_out(shim, backend, mode):
     if mode == "device":
         expected[0] |= {("alpha", "before"): 2, ("beta", "before"): 0}
         expected[1] |= {("alpha", "before"): 0, ("beta", "before"): 3}
-    assert [held(call) for call in session.trace.named("cublasSgemm_v2")] == [
+    assert [held(call) for call in recorded.trace.named("cublasSgemm_v2")] == [
         {key: floats(value).tobytes() for key, value in each.items()} for each in expected
     ]
 
 
 def test_a_result_in_device_memory_is_kept(shim, backend):
-    with capturing(shim, backend, "--capture") as session:
-        session.worker.succeed("cublasSetPointerMode_v2", mode=1)
-        session.worker.succeed("cublasSasum_v2", n=2, x=floats(3, -4), incx=1, result=floats(0))
-    (call,) = session.trace.named("cublasSasum_v2")
+    with capturing(shim, backend, "--capture") as recorded:
+        recorded.worker.succeed("cublasSetPointerMode_v2", mode=1)
+        recorded.worker.succeed("cublasSasum_v2", n=2, x=floats(3, -4), incx=1, result=floats(0))
+    (call,) = recorded.trace.named("cublasSasum_v2")
     assert held(call)["result", "after"] == floats(7).tobytes()
 
 
 def test_addresses_tell_aliases_and_alignment(shim, backend):
     x, matrix = floats(*range(8)), floats(*range(1, 9))
-    with capturing(shim, backend, "--capture") as session:
-        session.worker.succeed("cublasSdot_v2", n=2, x=x, incx=1, y=Inside(x, 1), incy=1)
+    with capturing(shim, backend, "--capture") as recorded:
+        recorded.worker.succeed("cublasSdot_v2", n=2, x=x, incx=1, y=Inside(x, 1), incy=1)
         batch = [matrix, Inside(matrix, 3)]
-        session.worker.succeed(
+        recorded.worker.succeed(
             "cublasSgetrfBatched", n=1, A=batch, lda=1, P=None, info=np.zeros(2, "i"), batchSize=2
         )
-    (dot,) = session.trace.named("cublasSdot_v2")
+    (dot,) = recorded.trace.named("cublasSdot_v2")
     assert (dot.args["x"] % 256, dot.args["y"] - dot.args["x"]) == (0, 4)
-    (factorisation,) = session.trace.named("cublasSgetrfBatched")
+    (factorisation,) = recorded.trace.named("cublasSgetrfBatched")
     first, second = np.frombuffer(factorisation.contents[0].pointers.data, np.int64)
     assert (first % 256, second - first) == (0, 12)
 
 
 @pytest.mark.parametrize("fault", ["freed", "short", "on the host", "null"])
 def test_an_unsound_operand_is_left_out_and_the_others_are_kept(shim, fault):
-    with capturing(shim, "host", "--capture", "--on-error", "refuse") as session:
-        worker = session.worker
+    with capturing(shim, "host", "--capture", "--on-error", "refuse") as recorded:
+        worker = recorded.worker
         y = {"short": floats(1), "on the host": Host(floats(1, 2, 3)), "null": None}.get(fault)
         if fault == "freed":
             y = worker.succeed("cublasAlloc", n=3, elemSize=4)["devicePtr"]
             worker.succeed("cublasFree", devicePtr=y)
         assert worker.call("cublasSdot_v2", n=3, x=floats(4, 5, 6), incx=1, y=y, incy=1).returned
-    (call,) = session.trace.named("cublasSdot_v2")
+    (call,) = recorded.trace.named("cublasSdot_v2")
     assert (call.flags, held(call)) == (tf.REFUSED, {("x", "before"): floats(4, 5, 6).tobytes()})
 
 
@@ -144,12 +144,12 @@ def test_hash_keeps_a_checksum_and_statistics(shim, element):
         values = rng.uniform(-9, 9, n) + (1j * rng.uniform(-9, 9, n) if is_complex else 0)
         values[rng.choice(n, len(strays), replace=False)] = strays
         vectors.append(encode(values, element))
-    with capturing(shim, "host", "--capture=hash") as session:
+    with capturing(shim, "host", "--capture=hash") as recorded:
         for x in vectors:
             types = {"xType": element, "yType": element}
-            session.worker.call("cublasCopyEx", n=len(x), x=x, incx=1, y=x.copy(), incy=1, **types)
-    assert not [block for block in session.trace.blocks if block.kind == tf.DATA]
-    for x, call in zip(vectors, session.trace.named("cublasCopyEx"), strict=True):
+            recorded.worker.call("cublasCopyEx", n=len(x), x=x, incx=1, y=x.copy(), incy=1, **types)
+    assert not [block for block in recorded.trace.blocks if block.kind == tf.DATA]
+    for x, call in zip(vectors, recorded.trace.named("cublasCopyEx"), strict=True):
         parts = decode(x).view(float)
         finite = parts[np.isfinite(parts)]
         kept = call.contents[0]

@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 import pytest
-from capturing.sessions import capturing
+from capturing.recordings import capturing
 from differential.cases import ORDINARY, Case
 from diffing.reports import contents, operand
 from harness import trace_format as tf
@@ -46,18 +46,18 @@ def test_an_error_in_each_type(routines, diff, element, storage, a, b, absolute,
 def test_a_place_in_each_kind_of_storage(shim, diff):
     form = Form(7, 6, 2, 3, uplo="U", diag="U")
     names = ["Ssymv_v2", "Sgbmv_v2", "Stpmv_v2", "Stbmv_v2", "SgemmStridedBatched", "SgemmBatched"]
-    with capturing(shim, "host", "--capture", "--filter", "S*") as session:
-        worker = session.worker
+    with capturing(shim, "host", "--capture", "--filter", "S*") as recorded:
+        worker = recorded.worker
         cases = [Case(worker.routines["cublas" + name], form, "general", {}, 1) for name in names]
         for case in cases:
             worker.succeed(case.routine.name, **case.arguments(ORDINARY))
     for at, case in enumerate(cases):
-        changed = copy.deepcopy(session.trace)
+        changed = copy.deepcopy(recorded.trace)
         matrix = changed.calls[at].contents[0]
         values = np.frombuffer(matrix.elements.data, np.float32).copy()
         values[-3] += 1
         matrix.elements = tf.Blob.of(values.tobytes())
-        first = diff(session.path, changed)["first_difference"]
+        first = diff(recorded.path, changed)["first_difference"]
         peak = operand(first, "input", case.operands[0].name)["elements"]["absolute"]
         offsets = case.elements(case.operands[0])
         assert (peak["row"], peak["column"]) == sorted(offsets, key=offsets.get)[-3], case

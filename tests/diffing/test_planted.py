@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from capturing.sessions import call_every_routine, capturing
+from capturing.recordings import call_every_routine, capturing
 from diffing.reports import changes, operand, unpaired, where
 from harness import trace_format as tf
 from harness.trace_reader import read_trace
@@ -187,15 +187,15 @@ def test_a_change_on_one_of_several_threads(record, diff, threads, change, cause
 
 
 def test_every_routine_is_compared_in_every_argument_and_operand(shim, diff):
-    with capturing(shim, "host", "--capture", "--filter", "!Alloc,!Free,!GetError") as session:
-        count = len(list(call_every_routine(session.worker, ["general"])))
-    trace = session.trace
+    with capturing(shim, "host", "--capture", "--filter", "!Alloc,!Free,!GetError") as recorded:
+        count = len(list(call_every_routine(recorded.worker, ["general"])))
+    trace = recorded.trace
     calls = trace.calls[1:-1]
     for call in calls:
         for param in call.signature.parameters:
             if tf.WIDTHS[param.width] == "pointer" and call.args[param.name] != 0:
                 call.args[param.name] += 1 << 20
-    report = diff(session.path, trace)
+    report = diff(recorded.path, trace)
     assert (report["verdict"], report["pairs"], report["not_compared"]) == ("equal", count, [])
 
     # Each call takes a turn: the nth has its nth thing changed.
@@ -215,7 +215,7 @@ def test_every_routine_is_compared_in_every_argument_and_operand(shim, diff):
             thing.elements = tf.Blob.of(
                 bytes([thing.elements.data[0] ^ 1]) + thing.elements.data[1:]
             )
-    report = diff(session.path, trace)
+    report = diff(recorded.path, trace)
     assert (report["pairs"], report["different"]) == (count, count)
 
 

@@ -33,19 +33,19 @@ void require(bool condition, const char* what) {
   std::abort();
 }
 
-struct Session {
+struct Connection {
   void* handle = nullptr;
   void* room = nullptr;  // pinned, so that both sides reach it and a call costs a GPU no copies
 
-  Session() {
+  Connection() {
     require(cublasCreate_v2(&handle) == 0, "create a handle");
     require(cudaMallocHost(&room, most_operands * operand_room) == cudaSuccess, "allocate");
   }
-  ~Session() { cublasDestroy_v2(handle); }
+  ~Connection() { cublasDestroy_v2(handle); }
 };
 
-Session& session() {
-  static Session only;
+Connection& connection() {
+  static Connection only;
   return only;
 }
 
@@ -73,7 +73,7 @@ void call_on_copies(void* function, Call& call) {
   for (const Footprint& operand : contract.footprints()) {
     if (!legal || operand.empty() || !is_in_fortran(call, operand.role)) continue;
     const Copy copy{call.address(operand.role),
-                    static_cast<char*>(session().room) + copies.size() * operand_room,
+                    static_cast<char*>(connection().room) + copies.size() * operand_room,
                     span_of(operand, 0, element_size(call, operand)).end};
     require(copy.bytes <= operand_room, "hold an operand");
     call.set(operand.role, to_word(std::memcpy(copy.copy, copy.original, copy.bytes)));
@@ -123,7 +123,7 @@ class FortranRoutine {
   }
 
   void operator()(void* result, void* first, std::va_list rest) const {
-    Call call(routine_->id, {to_word(session().handle)});
+    Call call(routine_->id, {to_word(connection().handle)});
     for (const Param& param : call.shape->params()) {
       if (!is_in_fortran(call, param.role)) continue;
       const bool is_first = call.shape->position(param.role) == 1;

@@ -1,33 +1,19 @@
 // cublas-shim diff: where two runs part, and why.
-#include <charconv>
-#include <cmath>
 
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
 #include "tool/diff/report.hpp"
 #include "tool/output.hpp"
+#include "tool/wishes.hpp"
 
 namespace shim::tool {
 namespace diff {
 namespace {
 
-double tolerance_option(const Arguments& arguments, const std::string& option) {
-  if (!arguments.has(option)) return 0;
-  const std::string text = arguments.value(option);
-  const char* end = text.data() + text.size();
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error == std::errc{} && stop == end && std::isfinite(value) && value >= 0) return value;
-  throw Failure(
-      format("{} '{}': give a number that is not negative, such as 1e-5", option, printable(text)));
-}
-
 int run(const Arguments& arguments) {
-  const Tolerance given{tolerance_option(arguments, "--rtol"),
-                        tolerance_option(arguments, "--atol")};
-  const Report report =
-      compare_traces({arguments.value("a"), arguments.value("b")},
-                     given.rtol > 0 || given.atol > 0 ? std::optional(given) : std::nullopt);
+  std::optional<Tolerance> given = tolerance_option(arguments);
+  if (given && given->rtol == 0 && given->atol == 0) given.reset();
+  const Report report = compare_traces({arguments.value("a"), arguments.value("b")}, given);
   Sites sites;
   Output output;
   output.text = arguments.has("--json") ? as_json(report, sites) : as_text(report, sites);

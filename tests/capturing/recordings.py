@@ -16,12 +16,12 @@ def capturing(shim, backend, *options, name="run.trace"):
     """Gives `worker` and `path`, and once it has ended, `trace`."""
     path = shim.scratch / name
     worker = Worker(shim, backend, ["--trace", path, *options], QUICK)
-    session = SimpleNamespace(worker=worker, path=path)
+    recorded = SimpleNamespace(worker=worker, path=path)
     try:
-        yield session
+        yield recorded
     finally:
         worker.close()
-    session.trace = read_trace(path)
+    recorded.trace = read_trace(path)
 
 
 def call_every_routine(worker, scenes):
