@@ -17,5 +17,5 @@ foreach(list IN LISTS test_lists)
   add_subdirectory("${folder}")
 endforeach()
 
-add_test(NAME product COMMAND Python3::Interpreter -m pytest --build-dir "${PROJECT_BINARY_DIR}"
+add_test(NAME product COMMAND Python3::Interpreter -m pytest "--build-dir=${PROJECT_BINARY_DIR}"
          WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
