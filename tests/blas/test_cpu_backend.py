@@ -104,6 +104,7 @@ print(*set(product))
 """
 
 
+@pytest.mark.unsanitized("it takes deep binding")
 def test_a_programs_own_blas_is_left_alone(shim):
     rival = shim.build / "tests/lib/librival_blas.so"
     program = [sys.executable, "-c", BESIDE_ANOTHER_BLAS, shim.library, rival]

@@ -117,6 +117,7 @@ def test_a_static_runtime_is_explained_at_the_first_call(shim):
     assert outcome.stderr.count("-cudart shared") == 1
 
 
+@pytest.mark.unsanitized("nvcc crashes with it preloaded")
 def test_a_static_runtime_is_explained_if_the_program_never_gets_that_far(shim):
     outcome = shim.run(built_by_nvcc(shim), backend="host", env={"CUDA_VISIBLE_DEVICES": ""})
     assert outcome.status == 1
@@ -124,6 +125,7 @@ def test_a_static_runtime_is_explained_if_the_program_never_gets_that_far(shim):
 
 
 @pytest.mark.parametrize("stream", ["legacy", "per-thread"])
+@pytest.mark.unsanitized("nvcc crashes with it preloaded")
 def test_a_program_from_nvcc_runs_and_its_kernel_is_refused_by_name(shim, stream):
     program = built_by_nvcc(shim, "-cudart", "shared", "--default-stream", stream)
     outcome = shim.run(program, backend="host")

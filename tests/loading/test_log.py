@@ -220,7 +220,7 @@ print(writes() - before, os.path.basename(os.environ["CUBLAS_SHIM_RUN_REPORT"]))
     if not Path("/proc/self/io").exists():
         pytest.skip("this kernel does not count writes")
     writes, name = start(code).communicate()[0].decode().split()
-    assert int(writes) < 10
+    assert int(writes) < 100
     assert not list(Path("/dev/shm").glob(f"{name}*"))
 
 

@@ -57,6 +57,7 @@ def test_arguments_arrive_untouched(shim):
     assert shim.run("printf", "<%s>", *words).stdout == "".join(f"<{word}>" for word in words)
 
 
+@pytest.mark.unsanitized("the sanitizer is preloaded too")
 def test_the_users_own_preload_is_kept(shim):
     outcome = shim.run("sh", "-c", "echo $LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"})
     assert outcome.stdout == f"libm.so.6:{shim.library}\n"

@@ -1,3 +1,4 @@
+set(CMAKE_UNITY_BUILD OFF)  # addr2line would name the file that includes faulty.c
 # Optimised, so that the stacks have inlined frames and the loops are unrolled.
 add_compile_options(-g -O2)
 find_package(Threads REQUIRED)

@@ -143,6 +143,7 @@ def test_threads_are_merged_in_the_order_of_their_calls(traced, backend):
     assert ([call["seq"] for call in shown], remarks) == ([*range(1, len(shown) + 1)], "")
 
 
+@pytest.mark.unsanitized("a sanitizer keeps memory for each thread")
 def test_ten_thousand_short_threads_share_a_buffer(traced):
     outcome = traced.run("calls=1", "short_threads=100", "short_threads=9900")
     kilobytes_before, kilobytes_after = map(int, outcome.stdout.split())
