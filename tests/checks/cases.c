@@ -1,4 +1,4 @@
-/* `check_cases NAME [TIMES]` runs one case and prints its status; with no name it lists them all. */
+/* `check_cases NAME [TIMES]` runs one case and prints its status. With no name it lists them. */
 #include "cases.h"
 
 #include <stdio.h>

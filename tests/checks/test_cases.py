@@ -86,7 +86,15 @@ def test_correct_code_draws_nothing(shim, backend, level):
 def all_but_addresses(call) -> tuple:
     modes = (call.pointer_mode, call.math_mode, call.workspace_size, call.stream != 0, call.device)
     rules = [each.rule for each in call.findings]
-    return call.signature.name, call.number, call.status, call.inputs, set(call.outputs), modes, rules
+    return (
+        call.signature.name,
+        call.number,
+        call.status,
+        call.inputs,
+        set(call.outputs),
+        modes,
+        rules,
+    )
 
 
 def test_a_familiar_call_is_checked_and_traced_as_the_first_was(shim, backend):

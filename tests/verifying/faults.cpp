@@ -15,7 +15,8 @@ Fault fault = Fault::none;
 int detail = 0;
 
 /// The tests' descriptors are arrays with a word for each attribute.
-Status get_attribute(Word descriptor, int id, void* value, std::size_t bytes, std::size_t* /*written*/) {
+Status get_attribute(Word descriptor, int id, void* value, std::size_t bytes,
+                     std::size_t* /*written*/) {
   std::memcpy(value, &to_pointer<Word>(descriptor)[id], bytes);
   return Status::success;
 }
