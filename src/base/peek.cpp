@@ -43,8 +43,8 @@ bool are_pages_readable(const void* address, std::size_t size) {
   for (std::uintptr_t page = first / page_size; page <= (first + size - 1) / page_size; ++page) {
     std::uintptr_t& slot = known[page % known.size()];
     if (slot == page) continue;
-    if (!probe_readable(reinterpret_cast<const void*>(page * page_size)))
-      return false;  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    if (!probe_readable(reinterpret_cast<const void*>(page * page_size))) return false;
     slot = page;
   }
   return true;

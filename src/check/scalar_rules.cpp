@@ -120,7 +120,7 @@ Factors check_scalars(Inspection& inspection, const Call& call, const Contract& 
     if (scalar == nullptr || (!reads_inputs && !writes(param.access))) continue;
     const bool on_host = sides.on_host(param.role);
     const DataType type = call.type_of(param.role);
-    const auto bytes = static_cast<std::size_t>(size_of(type) * param.scalar_count());
+    const auto bytes = static_cast<std::size_t>(size_of(type)) * param.scalar_count();
     if (bytes == 0 || !is_sound(inspection, call, param, bytes, on_host) || !on_host) continue;
 
     if (param.role == Role::result && reads_inputs) check_not_capturing(inspection, call);

@@ -3,6 +3,7 @@
 namespace shim::tool {
 
 // Each is defined in the file of its name.
+// NOLINTBEGIN(readability-redundant-declaration): only when all sources are compiled as one
 Verb run_verb();
 Verb dump_verb();
 Verb summary_verb();
@@ -12,6 +13,7 @@ Verb replay_verb();
 Verb repro_verb();
 Verb explain_verb();
 Verb doctor_verb();
+// NOLINTEND(readability-redundant-declaration)
 
 std::vector<Verb> all_verbs() {
   std::vector<Verb> verbs;
