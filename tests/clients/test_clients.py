@@ -24,7 +24,8 @@ def calls_of(shim, backend):
         log = shim.scratch / "calls.log"
         outcome = shim.run(*command, options=["--log-file", log], backend=backend, **arguments)
         assert (outcome.status, outcome.stderr, outcome.findings) == (0, "", [])
-        lines = log.read_text().splitlines()
+        # A slow call shows as begun, and later whole.
+        lines = [line for line in log.read_text().splitlines() if not line.endswith(" ...")]
         assert [line for line in lines if "= CUBLAS_STATUS_SUCCESS" not in line] == []
         return [re.search(r"\bcublas(\w+?)(_v2)?\(", line)[1] for line in lines]
 

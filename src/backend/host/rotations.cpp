@@ -51,8 +51,21 @@ void rotm(const Problem& p) {
   transform(p, entry(1, 1), entry(3, 1), entry(2, -1), entry(4, 1));
 }
 
+/// OpenBLAS 0.3.26, as in Ubuntu 24.04, gets r wrong.
+void complex_rotg(const Problem& p) {
+  const Number a = p.scalar(R::a);
+  const Number b = p.scalar(R::b);
+  const double norm = std::hypot(std::abs(a), std::abs(b));
+  const bool swaps = a == 0.0;
+  const Number phase = swaps ? 1 : a / std::abs(a);
+  set_scalar(p.call, R::a, swaps ? b : phase * norm);
+  set_scalar(p.call, R::cosine, swaps ? 0 : std::abs(a) / norm);
+  set_scalar(p.call, R::sine, swaps ? 1 : phase * (std::conj(b) / norm));
+}
+
 void rotg(const Problem& p) {
-  static constinit Blas blas("srotg_", "drotg_", "crotg_", "zrotg_");
+  if (is_complex(p.type)) return complex_rotg(p);
+  static constinit Blas blas("srotg_", "drotg_", "", "");
   // Some versions of OpenBLAS square a and b as they are, and overflow.
   const double unit = power_of_two_near(p.scalar(R::a), p.scalar(R::b));
   p.with_type([&]<class T>(T sine) {
@@ -61,7 +74,7 @@ void rotg(const Problem& p) {
     auto cosine = std::real(T{});
     blas.call(p.type, &a, &b, &cosine, &sine);
     set_scalar(p.call, R::a, Number(a) * unit);
-    if (!is_complex(p.type)) set_scalar(p.call, R::b, Number(b));
+    set_scalar(p.call, R::b, Number(b));
     set_scalar(p.call, R::cosine, cosine);
     set_scalar(p.call, R::sine, Number(sine));
   });
