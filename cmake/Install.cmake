@@ -36,6 +36,6 @@ endif()
 
 # These libraries are compiled in, and their licences ask that their notices travel along.
 foreach(package libfmt-dev libxxhash-dev libcli11-dev)
-  file(REAL_PATH "/usr/share/doc/${package}/copyright" notice)
+  get_filename_component(notice "/usr/share/doc/${package}/copyright" REALPATH)
   install(FILES "${notice}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices" RENAME ${package} OPTIONAL)
 endforeach()

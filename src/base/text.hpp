@@ -13,10 +13,14 @@ namespace shim {
 /// {fmt} is compiled once, behind this function.
 std::string format_packed(fmt::string_view pattern, fmt::format_args arguments);
 
-template <class... Args>
-std::string format(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
-  return format_packed(pattern, fmt::make_format_args(arguments...));
-}
+/// An object, so that a std::string argument does not bring std::format in as a rival.
+inline constexpr struct Formatter {
+  template <class... Args>
+  std::string operator()(fmt::format_string<const Args&...> pattern,
+                         const Args&... arguments) const {
+    return format_packed(pattern, fmt::make_format_args(arguments...));
+  }
+} format;
 
 void append_number(std::string& text, std::int64_t value);
 void append_number(std::string& text, float value);

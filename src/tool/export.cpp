@@ -58,7 +58,7 @@ class Process {
   }
 
   void add(const RecordedCall& call) {
-    const std::string& name = cached(labels_, shape_key(call), [&] { return shape_label(call); });
+    const std::string name = cached(labels_, shape_key(call), [&] { return shape_label(call); });
     const bool is_on_stream = has_operands(call.call.family()) && call.returned() &&
                               !call.failed() && !call.in_graph() && call.call.shape->api != Api::xt;
     const bool has_flow = is_on_stream && call.gpu_time;

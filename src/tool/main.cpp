@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <span>
 
 #include "base/line_writer.hpp"
@@ -10,6 +11,12 @@
 namespace shim::tool {
 namespace {
 
+/// A positional's is in capitals, since later versions of the parser take `trace` for `--trace`.
+std::string name_in_parser(std::string name) {
+  if (!name.starts_with('-')) std::ranges::transform(name, name.begin(), toupper);
+  return name;
+}
+
 void declare(CLI::App& app, const Verb& verb) {
   CLI::App* command = app.add_subcommand(verb.name, verb.help);
   for (const Parameter& parameter : verb.parameters) {
@@ -17,7 +24,7 @@ void declare(CLI::App& app, const Verb& verb) {
       command->add_flag(parameter.name)->description(parameter.help);
       continue;
     }
-    CLI::Option* option = command->add_option(parameter.name)
+    CLI::Option* option = command->add_option(name_in_parser(parameter.name))
                               ->description(parameter.help)
                               ->type_name(parameter.placeholder);
     option->required(parameter.count != Parameter::Count::optional);
@@ -89,7 +96,9 @@ int run_command(std::span<char*> words) {
   }
   const CLI::App& command = *app.get_subcommands().front();
   for (const CLI::Option* option : command.get_options()) {
-    if (!option->empty()) arguments.given[option->get_name()] = option->results();
+    std::string name = option->get_name();
+    std::ranges::transform(name, name.begin(), tolower);
+    if (!option->empty()) arguments.given[name] = option->results();
   }
   return find_verb(verbs, command.get_name()).run(arguments);
 }

@@ -228,7 +228,7 @@ def test_graphs_lost_outputs_and_empty_traces_are_named(routines, diff):
 def test_bad_input_is_trouble(record, shim):
     path = record()
     for words, message in [
-        ([path], "b is required"),
+        ([path], "B is required"),
         ([path, "absent"], "cannot open absent"),
         ([SOURCE_DIR / "README.md", path], "is not a trace"),
         *(([path, path, f"--rtol={each}"], "give a number") for each in ("-1", "nan", "1%")),

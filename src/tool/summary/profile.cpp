@@ -52,9 +52,9 @@ void add_extents(Profile& profile, const Call& call, const Contract& contract) {
     if (operand.empty() || operand.role == Role::bias) continue;
     const std::uint64_t elements =
         static_cast<std::uint64_t>(operand.cols - 1) * operand.ld + operand.rows;
-    (writes(operand.access) ? profile.output : profile.inputs.at(inputs++)) = {
-        elements * element_size(call, operand),
-        static_cast<std::uint8_t>(call.shape->position(operand.role))};
+    (writes(operand.access) ? profile.output : profile.inputs.at(inputs++)) =
+        Profile::Extent{elements * element_size(call, operand),
+                        static_cast<std::uint8_t>(call.shape->position(operand.role))};
   }
 }
 
