@@ -47,8 +47,7 @@ class Comparer {
  public:
   static constexpr std::size_t most_elements = 256;
 
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing would cost most of a scalar's
-  // time
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing is too slow for a scalar
   Comparer(Difference& found, DataType type, Tolerance tolerance)
       : found_(found),
         type_(type),

@@ -1,4 +1,4 @@
-void report(void);
+void report(void); /* NOLINT(readability-redundant-declaration): unless compiled with client.c */
 
 int main(void) {
   report();

@@ -13,7 +13,7 @@ namespace {
 
 struct Row {
   std::string routine, arguments, changed;
-  Status status;
+  Status status = Status::success;
 };
 
 std::vector<Row> recorded_rows() {
