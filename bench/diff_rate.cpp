@@ -20,9 +20,9 @@ enum class Kept : std::uint8_t { nothing, checksums, data };
 enum class Change : std::uint8_t { none, edits, extras, mode, results, pool };
 
 struct Row {
-  const char* name;
-  Kept kept;
-  Change change;
+  const char* name = {};
+  Kept kept = {};
+  Change change = {};
   Word threads = 1;
   Word shapes = 20;
   bool is_lt = false;
