@@ -1,5 +1,8 @@
 #include "tool/man_page.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include "base/text.hpp"
 
 namespace shim::tool {
@@ -33,9 +36,26 @@ in
 needs no command.
 .SH EXIT STATUS
 .B run
-ends as its program did.
-The other commands end with 0 if all is well, with 1 if they found a difference or a problem,
-and with 2 if they could not do their work.
+ends as its program did, unless
+.B \-\-error\-exitcode
+applies.
+The commands' own statuses are:
+.TP
+0
+All is well.
+.TP
+1
+The command found a difference or a problem.
+.TP
+2
+An option was wrong, or the command could not do its work.
+.TP
+3
+.B replay
+left out a call, or its trace is damaged.
+.TP
+126, 127
+The program could not start, or was not found.
 .SH SEE ALSO
 The manual, in
 .I share/doc/cublas\-shim
@@ -51,19 +71,30 @@ std::string roff(std::string_view text) {
 
 bool is_option(const Parameter& parameter) { return parameter.name.starts_with('-'); }
 
+/// What stands for its value. A positional goes by its name, as in --help.
+std::string value_name(const Parameter& parameter) {
+  if (is_option(parameter)) return parameter.placeholder;
+  std::string name = parameter.name;
+  std::ranges::transform(name, name.begin(), toupper);
+  return name;
+}
+
 std::string usage(const Verb& verb) {
-  std::string operands;
+  std::string words;
   bool has_options = false;
   for (const Parameter& parameter : verb.parameters) {
-    has_options |= is_option(parameter);
-    if (is_option(parameter)) continue;
-    operands += parameter.count == Parameter::Count::optional
-                    ? format(" [{}]", parameter.placeholder)
-                    : ' ' + parameter.placeholder;
-    if (parameter.count == Parameter::Count::many) operands += "...";
+    const bool is_optional = parameter.count == Parameter::Count::optional;
+    if (!is_option(parameter))
+      words += is_optional ? format(" [{}]", value_name(parameter)) : ' ' + value_name(parameter);
+    else if (is_optional)
+      has_options = true;
+    else
+      words += format(" {} {}", split(parameter.name, ',').front(), value_name(parameter));
+    if (parameter.count == Parameter::Count::many) words += "...";
   }
-  return verb.name + (has_options ? " [OPTIONS]" : "") + operands +
-         (verb.takes_program ? " -- PROGRAM [ARGS]" : "");
+  if (verb.takes_program)
+    words += verb.name == "run" ? " -- PROGRAM [ARGS]" : " [-- PROGRAM [ARGS]]";
+  return verb.name + (has_options ? " [OPTIONS]" : "") + words;
 }
 
 }  // namespace
@@ -75,7 +106,7 @@ std::string man_page(const std::vector<Verb>& verbs) {
     for (const Parameter& parameter : verb.parameters) {
       const std::string name = is_option(parameter) ? join(split(parameter.name, ','), ", ") : "";
       page += format(".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}\n", roff(name), name.empty() ? "" : " ",
-                     roff(parameter.placeholder), roff(parameter.help));
+                     roff(value_name(parameter)), roff(parameter.help));
     }
   }
   return page + closing;
