@@ -78,10 +78,10 @@ void rot(Terms& t) {
 
 // Level 2. Where the spelling has k, or kl and ku, the matrix is a band.
 
-/// The elements in a triangle or a band of order n.
+/// `factor` for each element of a triangle of order n, taken as half of the square or of the band.
 void count_triangle(Terms& t, double factor) {
-  const bool banded = t.call.has(R::k);
-  t.operations(banded ? factor : factor / 2, t.n, banded ? std::min(t.k, t.n) : t.n);
+  const bool is_narrow = t.call.has(R::k) && t.k >= 0 && t.k < t.n / 2;
+  t.operations(factor / 2, t.n, is_narrow ? 2 * t.k + 1 : t.n);
 }
 
 void gemv(Terms& t) {
@@ -259,8 +259,7 @@ void gels(Terms& t) {
 Footprint& lt_operand(Terms& t, Role role, Access access) {
   const LtLayout& layout = t.call.lt->layout(role);
   const bool by_rows = layout.order == LtLayout::row_major;
-  // Tiled and planar layouts are not modelled.
-  if (layout.order > LtLayout::row_major || layout.plane_offset != 0) access = none;
+  if (is_tiled_or_planar(layout)) access = none;
   Footprint& matrix = t.matrix(role, access, by_rows ? layout.cols : layout.rows,
                                by_rows ? layout.rows : layout.cols);
   matrix.ld = layout.ld;
@@ -327,6 +326,15 @@ double Contract::operations() const {
   const double each =
       real_operations_each_ * (is_complex(call_.type_of(footprints_[0].role)) ? 4 : 1);
   return each * static_cast<double>(call_.batches());
+}
+
+bool is_tiled_or_planar(const LtLayout& layout) {
+  return layout.order > LtLayout::row_major || layout.plane_offset != 0;
+}
+
+bool is_row_major(const Call& call, Role operand) {
+  return call.lt != nullptr && operand != Role::bias &&
+         call.lt->layout(operand).order == LtLayout::row_major;
 }
 
 Word address_of(const Call& call, const Footprint& footprint) {

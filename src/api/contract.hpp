@@ -6,6 +6,8 @@
 
 namespace shim {
 
+struct LtLayout;
+
 /// Follows from the arguments alone, and reads no memory. It is meaningful only for a call with
 /// no violation. A grouped call has none of its own: see for_each_group.
 class Contract {
@@ -32,6 +34,12 @@ class Contract {
   std::size_t count_ = 0;
   double real_operations_each_ = 0;
 };
+
+/// No footprint can describe such an operand of a cublasLtMatmul, so it gets Access::none.
+bool is_tiled_or_planar(const LtLayout& layout);
+
+/// Only a cublasLtMatmul has such operands. Their footprints are those of their transposes.
+bool is_row_major(const Call& call, Role operand);
 
 /// Where a footprint's operand starts.
 Word address_of(const Call& call, const Footprint& footprint);

@@ -1,6 +1,7 @@
 #include "check/fetch.hpp"
 
 #include "base/peek.hpp"
+#include "check/lt_descriptor.hpp"
 #include "check/whereabouts.hpp"
 #include "data/packing.hpp"
 
@@ -64,7 +65,7 @@ LiveParcels live_parcels(const Inspection& inspection) {
   for (Parcel& parcel : *all) {
     if (make_sound(inspection, parcel)) found.sound.push_back(std::move(parcel));
   }
-  found.are_all = found.sound.size() == all->size();
+  found.are_all = found.sound.size() == all->size() && !has_unmodelled_input(inspection);
   return found;
 }
 

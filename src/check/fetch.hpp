@@ -8,7 +8,8 @@ namespace shim {
 
 struct LiveParcels {
   std::vector<Parcel> sound;  // whose memory exists, with their pointers filled in
-  bool are_all = false;  // not if an argument is illegal, or an operand is not where it must be
+  /// Not if an argument is illegal, an operand is misplaced, or the call reads more than parcels.
+  bool are_all = false;
 };
 
 /// Before the call. It relies on no check having run.

@@ -21,6 +21,10 @@ bool works_in_place(const Call& call, const Operand& output, const Operand& inpu
   if (output.address != input.address) return false;
   const Family family = call.family();
   if (family == Family::geam) return true;  // cuBLAS refuses the forms that do not work
+  // Filling a vector with its first element leaves that element as it is.
+  if (family == Family::copy && input.footprint.ld == 0 &&
+      input.element_size == output.element_size)
+    return true;
   const Role role = input.footprint.role;
   const bool allowed = is_level1(family) || transfers(family) ||
                        (family == Family::dgmm && role == Role::a) ||

@@ -1,6 +1,7 @@
 #include "check/scalar_types.hpp"
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "base/peek.hpp"
@@ -12,12 +13,13 @@ namespace {
 struct Candidate {
   DataType type;
   std::string_view name;
+  std::uint64_t exponent_bits;
 };
 
-constexpr std::array<Candidate, 4> candidates{{{DataType::f32, "a float"},
-                                               {DataType::f64, "a double"},
-                                               {DataType::f16, "a half"},
-                                               {DataType::i32, "an int"}}};
+constexpr std::array<Candidate, 4> candidates{{{DataType::f32, "a float", 0x7f80'0000},
+                                               {DataType::f64, "a double", 0x7ff0'0000'0000'0000},
+                                               {DataType::f16, "a half", 0x7c00},
+                                               {DataType::i32, "an int", 0}}};
 
 /// A wider type's bytes may lie beyond the program's object, which a sanitizer would report.
 __attribute__((no_sanitize("address", "thread"))) Call::Value bytes_at(const void* scalar,
@@ -26,6 +28,14 @@ __attribute__((no_sanitize("address", "thread"))) Call::Value bytes_at(const voi
   for (int i = 0; i < count; ++i)
     value.bytes[i] = static_cast<const volatile std::byte*>(scalar)[i];
   return value;
+}
+
+/// Arithmetic on a NaN or a subnormal would raise the program's floating-point flags, or trap.
+bool is_normal(const Call::Value& bytes, std::uint64_t exponent_bits) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &bytes, sizeof bits);
+  const std::uint64_t exponent = bits & exponent_bits;
+  return exponent_bits == 0 || (exponent != 0 && exponent != exponent_bits);
 }
 
 /// Such as 1, -0.5 or 0.01, to the precision of its type.
@@ -65,12 +75,13 @@ void check_scalar_type(Inspection& inspection, const Call& call, Role role) {
   if (whole.real() == 0 && whole.imag() != 0) return;
   const Word to_neighbour = call[role == Role::alpha ? Role::beta : Role::alpha] - to_word(scalar);
 
-  for (const auto& [other_type, name] : candidates) {
+  for (const auto& [other_type, name, exponent_bits] : candidates) {
     const int size = size_of(other_type);
     const bool fits = to_word(scalar) % size == 0 && (to_neighbour <= 0 || to_neighbour >= size);
     if (other_type == type || !fits || !is_readable(scalar, static_cast<std::size_t>(size)))
       continue;
     const Call::Value bytes = bytes_at(scalar, size);
+    if (!is_normal(bytes, exponent_bits)) continue;
     const double other = load_element(other_type, &bytes).real();
     if (!explains(whole.real(), type, other, other_type)) continue;
     std::string read;

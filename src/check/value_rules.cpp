@@ -6,6 +6,8 @@
 #include "api/lt_matmul.hpp"
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
+#include "check/lt_descriptor.hpp"
+#include "data/parcel.hpp"
 
 namespace shim {
 namespace {
@@ -60,8 +62,7 @@ Region region_of(const Operand& operand, DataType type) {
 }
 
 std::string position_text(const Call& call, const Footprint& shape, const Search& at) {
-  const bool by_rows = call.lt != nullptr && shape.role != Role::bias &&
-                       call.lt->layout(shape.role).order == LtLayout::row_major;
+  const bool by_rows = is_row_major(call, shape.role);
   const bool backwards = call.lt == nullptr && call[step_role(shape.role)] < 0;
   const std::string within =
       shape.storage == Storage::vector
@@ -139,6 +140,13 @@ std::optional<Sighting> scan_inputs(const Inspection& inspection, const Call& ca
   return std::nullopt;
 }
 
+/// Of a modified rotation, or a vector of scale factors, the scan does not see every number.
+bool scans_every_input(const Inspection& inspection) {
+  const Call& call = inspection.call;
+  if (call.lt == nullptr) return !call.has(Role::param);
+  return !call.lt->scales_by_vector() && !has_unmodelled_input(inspection);
+}
+
 Finding brought_in(const Call& call, const Sighting& input) {
   const bool accumulates = call.has(Role::beta) && (input.role == Role::c || input.role == Role::y);
   return {RuleId::non_finite_input, std::string(call.name_of(input.role)),
@@ -160,15 +168,14 @@ std::string overflow_hint(const Call& call, DataType type) {
 }  // namespace
 
 Factors read_factors(const Inspection& inspection, const Call& call) {
-  const auto factor = [&](Role role) {
-    if (call.lt != nullptr && role == Role::beta && call.lt->ignores_beta()) return Factor::zero;
-    if (call.lt != nullptr && call.lt->scales_by_vector()) return Factor::other;
+  const FactorReader read = [&](const Call& problem, Role role) {
     Call::Value scalar{};
-    return call.has(role) && read_scalar(inspection, call, role, scalar)
-               ? factor_at(&scalar, call.type_of(role))
+    return read_scalar(inspection, problem, role, scalar)
+               ? factor_at(&scalar, problem.type_of(role))
                : Factor::other;
   };
-  return {factor(Role::alpha), factor(Role::beta)};
+  return {factor_of(call, inspection.sides(), Role::alpha, read),
+          factor_of(call, inspection.sides(), Role::beta, read)};
 }
 
 void scan_before(Inspection& inspection, const Call& call, const Operands& operands) {
@@ -190,7 +197,8 @@ void scan_after(Inspection& inspection, const Call& call, const Operands& operan
     return inspection.add(brought_in(call, *input));
   if (!output) return;
   inspection.add({RuleId::non_finite_result, std::string(call.name_of(output->role)),
-                  output->text + " after the call, although every input was finite.",
+                  format("{} after the call, although every input {}was finite.", output->text,
+                         scans_every_input(inspection) ? "" : "that the shim scans "),
                   overflow_hint(call, output->type)});
 }
 

@@ -28,11 +28,6 @@ Operand without_repeats(Operand operand) {
   return operand;
 }
 
-bool is_row_major(const Call& call, Role role) {
-  return call.lt != nullptr && role != Role::bias &&
-         call.lt->layout(role).order == LtLayout::row_major;
-}
-
 std::int64_t scalar_length(const Call& call, const Param& param) {
   if (call.lt == nullptr || !call.lt->scales_by_vector()) return param.scalar_count();
   return param.role == Role::beta && call.lt->ignores_beta() ? 0 : call.lt->m();
@@ -98,6 +93,14 @@ Parcel::Position Parcel::position_of(std::int64_t index) const {
   return position;
 }
 
+Factor factor_of(const Call& problem, ScalarSides sides, Role scalar, const FactorReader& read) {
+  const LtMatmul* lt = problem.lt;
+  if (lt != nullptr && scalar == Role::beta && lt->ignores_beta()) return Factor::zero;
+  const bool is_vector = lt != nullptr && lt->scales_by_vector() && !sides.on_host(scalar);
+  if (!problem.has(scalar) || is_vector) return Factor::other;
+  return problem.address(scalar) == nullptr ? Factor::zero : read(problem, scalar);  // as in geam
+}
+
 std::optional<std::vector<Parcel>> parcels_of(const Call& call, ScalarSides sides,
                                               const FactorReader& factor) {
   std::vector<Parcel> parcels;
@@ -108,16 +111,9 @@ std::optional<std::vector<Parcel>> parcels_of(const Call& call, ScalarSides side
     legal = legal && Violations(problem, contract, false).empty();
     if (!legal) return;
     add_scalars(problem, sides, Place::device, parcels);
-    const auto factor_of = [&](Role role) {
-      if (problem.lt != nullptr && role == Role::beta && problem.lt->ignores_beta())
-        return Factor::zero;
-      const bool is_vector =
-          problem.lt != nullptr && problem.lt->scales_by_vector() && !sides.on_host(role);
-      if (!problem.has(role) || is_vector) return Factor::other;
-      return problem.address(role) == nullptr ? Factor::zero : factor(problem, role);
-    };
-    for (const Operand& operand :
-         Operands(problem, contract, factor_of(Role::alpha), factor_of(Role::beta))) {
+    const Factor alpha = factor_of(problem, sides, Role::alpha, factor);
+    const Factor beta = factor_of(problem, sides, Role::beta, factor);
+    for (const Operand& operand : Operands(problem, contract, alpha, beta)) {
       const DataType type =
           transfers(call.family()) ? DataType::none : problem.type_of(operand.footprint.role);
       parcels.push_back({without_repeats(operand),

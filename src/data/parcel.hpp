@@ -41,6 +41,9 @@ void add_scalars(const Call& call, ScalarSides sides, Place place, std::vector<P
 /// Tells alpha or beta of the call, or of one group of it.
 using FactorReader = std::function<Factor(const Call& problem, Role scalar)>;
 
+/// alpha or beta. `read` is asked only where there is one number to read.
+Factor factor_of(const Call& problem, ScalarSides sides, Role scalar, const FactorReader& read);
+
 /// Nothing for a call whose arguments are illegal. The arrays of a grouped call are followed.
 std::optional<std::vector<Parcel>> parcels_of(const Call& call, ScalarSides sides,
                                               const FactorReader& factor);

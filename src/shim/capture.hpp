@@ -24,7 +24,7 @@ class Capture {
   /// Counts a traced call, and tells whether to capture it.
   bool wants(const Routine& routine);
 
-  /// Notes the inputs. False if an operand could not be had.
+  /// Notes the inputs. False if they are not all that the call reads.
   bool before(const Inspection& inspection, Shot& shot);
 
   void after(const Inspection& inspection, Shot& shot);

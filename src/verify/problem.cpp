@@ -1,6 +1,5 @@
 #include "verify/problem.hpp"
 
-#include "api/lt_matmul.hpp"
 #include "data/numbers.hpp"
 
 namespace shim::verify {
@@ -53,8 +52,7 @@ Matrix Problem::matrix(Role role, When when) const {
     std::vector<std::int64_t> order = blas_order(role);
     return order.empty() ? operand.matrix() : rows_of(operand.matrix(), std::move(order));
   }
-  if (call.lt != nullptr && call.lt->layout(role).order == LtLayout::row_major)
-    return transpose(operand.matrix());
+  if (is_row_major(call, role)) return transpose(operand.matrix());
   const bool is_triangle = call.has(Role::uplo) && (shape.below <= 0 || shape.above <= 0);
   if (!is_triangle) return operand.matrix();
   if (call.has(Role::diag)) {

@@ -3,6 +3,7 @@
 #include "api/groups.hpp"
 #include "api/lt_matmul.hpp"
 #include "base/floating_point.hpp"
+#include "check/lt_descriptor.hpp"
 #include "verify/wording.hpp"
 
 namespace shim::verify {
@@ -14,27 +15,20 @@ constexpr double effort = 1 << 24;
 /// Whether it is D = alpha * op(A) * op(B) + beta * C, with or without a bias.
 Obstacle obstacle_in_descriptors(const Inspection& inspection) {
   const LtMatmul& lt = *inspection.call.lt;
-  const auto differs = [&](Word attribute, std::int32_t usual) {
-    std::int32_t value = usual;
-    Word written = 0;
-    inspection.backend.ask(RoutineId::cublasLtMatmulDescGetAttribute,
-                           {inspection.call[Role::descriptor], attribute, to_word(&value),
-                            sizeof value, to_word(&written)});
-    return value != usual;
-  };
-  constexpr Word transc = 5, fill_mode = 6, full = 2;
+  constexpr std::int32_t transc = 5, untransposed = 0, fill_mode = 6, full = 2;
   const bool has_bias = lt.epilogue == LtMatmul::bias_epilogue;
   for (const LtLayout& layout : lt.layouts) {
     // FP8 and narrower types come with scale factors.
     const auto type = static_cast<DataType>(layout.type);
     if (!format_of(type) && real_type(type) != DataType::i8) return obstacles::types;
-    if (layout.order > LtLayout::row_major || layout.plane_offset != 0 ||
-        (has_bias && layout.pointer_array != 0))
+    if (is_tiled_or_planar(layout) || (has_bias && layout.pointer_array != 0))
       return obstacles::options;
   }
   if (has_bias && !format_of(lt.type_of(Role::bias))) return obstacles::types;
   const bool is_plain = (has_bias || lt.epilogue == LtMatmul::plain_epilogue) &&
-                        !lt.scales_by_vector() && !differs(transc, 0) && !differs(fill_mode, full);
+                        !lt.scales_by_vector() &&
+                        !sets_attribute(inspection, transc, untransposed) &&
+                        !sets_attribute(inspection, fill_mode, full);
   return is_plain ? Obstacle() : obstacles::options;
 }
 

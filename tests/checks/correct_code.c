@@ -13,6 +13,10 @@ CORRECT(rows_of_one_matrix, "operand-overlap", "any") {
   float* a = floats(16 * 16);
   return cublasSswap(h, 16, a, 16, a + 3, 16);
 }
+CORRECT(filled_with_its_first_element, "operand-overlap", "any") {
+  float* x = floats(64);
+  return cublasScopy(h, 64, x, 0, x, 1);
+}
 CORRECT(broadcast_input, "batch-overlap", "any") {
   return cublasSgemmStridedBatched(h, N, N, 8, 8, 8, &one, floats(64), 8, 0, floats(256), 8, 64,
                                    &zero, floats(256), 8, 64, 4);

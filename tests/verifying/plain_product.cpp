@@ -13,10 +13,8 @@ class View {
  public:
   View(const Call& call, Role role, bool transposed, Word batch) : type_(call.type_of(role)) {
     const Footprint shape = *Contract(call).find(role);
-    const bool by_rows = call.lt != nullptr && role != Role::bias &&
-                         call.lt->layout(role).order == LtLayout::row_major;
     data_ = to_pointer<char>(address_of(call, shape) + batch * shape.stride * size_of(type_));
-    (by_rows != transposed ? row_step_ : col_step_) = shape.ld;
+    (is_row_major(call, role) != transposed ? row_step_ : col_step_) = shape.ld;
   }
 
   double operator()(Word i, Word j) const { return load_element(type_, at(i, j)).real(); }
