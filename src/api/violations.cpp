@@ -27,6 +27,13 @@ constexpr bool returns_before_checking(Family family) {
          family == matinv;
 }
 
+/// As in a Violation.
+struct Details {
+  Role operand = Role::none;
+  bool crashes = false;
+  bool doubtful = false;
+};
+
 }  // namespace
 
 std::uint32_t legal_values_of(const Param& param) {
@@ -63,22 +70,22 @@ class ViolationSearch {
   }
 
  private:
-  void add(Flaw flaw, Role role, Status refusal, Role operand = Role::none, bool doubtful = false,
-           bool crashes = false) {
+  void add(Flaw flaw, Role role, Status refusal, Details details = {}) {
     // The measurements behind these rules cover neither cuBLASLt nor cuBLASXt.
-    doubtful = doubtful || call_.shape->api == Api::lt || call_.shape->api == Api::xt;
+    const bool doubtful =
+        details.doubtful || call_.shape->api == Api::lt || call_.shape->api == Api::xt;
     if ((doubtful && !thorough_) || found_.count_ == found_.list_.size()) return;
     // Once cuBLAS has refused the call, it follows no more pointers.
-    crashes = crashes && !doubtful && found_.refusal() == Status::success;
-    found_.list_[found_.count_++] = {flaw, role, operand, refusal, crashes, doubtful};
+    const bool crashes = details.crashes && !doubtful && found_.refusal() == Status::success;
+    found_.list_[found_.count_++] = {flaw, role, details.operand, refusal, crashes, doubtful};
   }
 
   void null_handle() {
     if (family_ == Family::query) return;
     if (family_ == Family::create)
-      return add(Flaw::null_handle, Role::handle, Status::invalid_value, Role::none, true);
-    add(Flaw::null_handle, Role::handle, Status::not_initialized, Role::none, false,
-        family_ == Family::gemv && call_.has(Role::batch));
+      return add(Flaw::null_handle, Role::handle, Status::invalid_value, {.doubtful = true});
+    add(Flaw::null_handle, Role::handle, Status::not_initialized,
+        {.crashes = family_ == Family::gemv && call_.has(Role::batch)});
   }
 
   void check_choice(std::size_t at) {
@@ -88,7 +95,7 @@ class ViolationSearch {
     if (range == 0) {
       if (thorough_ && param.enumeration == Enumeration::algo &&
           enumerator_name(param.enumeration, given).empty()) {
-        add(Flaw::bad_choice, param.role, Status::invalid_value, Role::none, true);
+        add(Flaw::bad_choice, param.role, Status::invalid_value, {.doubtful = true});
       }
       return;
     }
@@ -136,24 +143,23 @@ class ViolationSearch {
     const Role increment = step_role(vector.role);
     if (call_[increment] > 0 || family_ == Family::dgmm) return;
     if (family_ != Family::gemv)
-      return add(Flaw::bad_increment, increment, Status::invalid_value, vector.role);
+      return add(Flaw::bad_increment, increment, Status::invalid_value, {.operand = vector.role});
     if (vector.cols > 1 && !vector.empty())
-      add(Flaw::bad_increment, increment, Status::success, vector.role);
+      add(Flaw::bad_increment, increment, Status::success, {.operand = vector.role});
   }
 
   void small_leading_dimension(const Footprint& matrix) {
     if (matrix.empty() && returns_before_checking(family_)) return;
     const bool fails_to_copy = matrix.ld > 0 && transfers(family_);
-
     add(Flaw::small_leading_dimension, step_role(matrix.role),
-        fails_to_copy ? Status::mapping_error : Status::invalid_value, matrix.role);
+        fails_to_copy ? Status::mapping_error : Status::invalid_value, {.operand = matrix.role});
   }
 
   void check_in_place(Role input, Role trans) {
     if (call_[input] != call_[Role::c] || call_[input] == 0) return;
     if (call_.transposed(trans) || call_[step_role(input)] != call_[Role::ldc]) {
       add(Flaw::in_place_layout, call_.transposed(trans) ? trans : step_role(input),
-          Status::invalid_value, input, true);
+          Status::invalid_value, {.operand = input, .doubtful = true});
     }
   }
 
@@ -163,20 +169,20 @@ class ViolationSearch {
         writes(param.access) || contract_.has_work() || family_ == Family::rotmg;
     const bool copies_result = family_ == Family::dot || family_ == Family::dotc;
     add(Flaw::null_scalar, param.role,
-        copies_result ? Status::mapping_error : Status::invalid_value, Role::none, !surely_used,
-        true);
+        copies_result ? Status::mapping_error : Status::invalid_value,
+        {.crashes = true, .doubtful = !surely_used});
   }
 
   /// getrs alone has no quick return for an empty batch, and fails to launch its pivoting kernel.
   void check_empty_batch() {
     if (call_.batches() == 0 && call_[Role::pivots] != 0 && call_[Role::n] > 0 &&
         call_[Role::k] > 0)
-      add(Flaw::empty_batch, Role::batch, Status::execution_failed, Role::none, true);
+      add(Flaw::empty_batch, Role::batch, Status::execution_failed, {.doubtful = true});
   }
 
   void check_gemm_types() {
     if (GemmTypes::of(call_).supported()) return;
-    add(Flaw::unsupported_types, Role::compute, Status::not_supported, Role::none, true);
+    add(Flaw::unsupported_types, Role::compute, Status::not_supported, {.doubtful = true});
   }
 
   void check_group_arrays() {
@@ -184,8 +190,7 @@ class ViolationSearch {
     while (groups.next() != nullptr) {
     }
     if (groups.unreadable() == Role::none) return;
-    add(Flaw::unreadable_array, groups.unreadable(), Status::invalid_value, Role::none, false,
-        true);
+    add(Flaw::unreadable_array, groups.unreadable(), Status::invalid_value, {.crashes = true});
   }
 
   const Call& call_;

@@ -15,7 +15,7 @@ namespace {
 
 /// Entries outlive their handles, and are replaced when an address is used again.
 constinit Lazy<std::map<Word, const Library*>> makers;
-std::atomic<std::uint64_t> handles_made = 0;
+constinit std::atomic<std::uint64_t> handles_made = 0;
 
 void note_maker(const Call& create, const Library* library) {
   const int library_errno = errno;

@@ -55,8 +55,9 @@ std::string package_version(const std::string& path, const std::string& major) {
 Installed installed(const std::vector<Module>& modules, std::string_view name,
                     const std::string& major) {
   const std::string soname = format("{}.so.{}", name, major);
+  constexpr std::uint64_t largest_replacement = 0x8000;  // ours has the soname too, but no code
   const auto module = std::ranges::find_if(modules, [&](const Module& each) {
-    return each.soname == soname && each.range.end - each.range.begin > 0x8000;
+    return each.soname == soname && each.range.end - each.range.begin > largest_replacement;
   });
   if (module == modules.end()) return {};
   const std::string path = real_path(module->path);

@@ -75,8 +75,8 @@ std::int64_t alignment_of(const Call& call, const Operand& operand) {
   if (operand.address != 0 && inspection.device != nullptr)
     where = judge_whereabouts(inspection, operand.address, operand.span, operand.footprint.place);
   const std::int64_t alignment = alignment_of(call, operand);
-  const bool in_place = where.verdict == Whereabouts::Verdict::fine;
-  if (in_place && operand.address != 0 && operand.address % alignment == 0) return;
+  const bool well_placed = where.verdict == Whereabouts::Verdict::fine;
+  if (well_placed && operand.address != 0 && operand.address % alignment == 0) return;
 
   const std::string argument(call.name_of(operand.footprint.role));
   const std::string name = entry < 0 ? argument : format("{}[{}]", argument, entry);
@@ -86,7 +86,7 @@ std::int64_t alignment_of(const Call& call, const Operand& operand) {
         format("{} is NULL, but the call {} it as {}.", name,
                writes(operand.footprint.access) ? "writes" : "reads", layout_text(call, operand));
     finding.hint = "did its allocation fail?";
-  } else if (in_place) {
+  } else if (well_placed) {
     finding = {RuleId::misaligned_operand, "",
                format("{}={} is not a multiple of {}, the size of its elements.", name,
                       address_text(operand.address), alignment),

@@ -1,7 +1,8 @@
 // Copies of all that a call reads, from before it, and of all that it writes, from after it.
 #pragma once
 
-#include <memory>
+#include <span>
+#include <vector>
 
 #include "check/fetch.hpp"
 #include "verify/obstacle.hpp"

@@ -155,11 +155,11 @@ Claim inverse(const Problem& p) {
   if (!a || p.scalar(R::info, When::after) != 0.0) return singular();
   const Matrix x = p.matrix(R::c, When::after);
   const Matrix one = identity(p.call[R::n]);
-  return {{residual(R::c, "A times its inverse", *a * x, "the identity", one),
-           residual_by_rows(R::c, "the inverse times A", x * *a, "the identity", one)},
-          true,
-          {},
-          [&p, both = *a * x] { return both.times(random_signs(p, p.call[R::n])).peak; }};
+  return {
+      .equations = {residual(R::c, "A times its inverse", *a * x, "the identity", one),
+                    residual_by_rows(R::c, "the inverse times A", x * *a, "the identity", one)},
+      .one_is_enough = true,
+      .condition = [&p, both = *a * x] { return both.times(random_signs(p, p.call[R::n])).peak; }};
 }
 
 Claim geqrf(const Problem& p) {

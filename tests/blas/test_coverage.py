@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from harness.product import SOURCE_DIR
@@ -48,14 +48,12 @@ def coverage(routines: list[Routine]) -> str:
     lines.append(f"| Handles, their getters and setters, and queries | | legacy | {chores} |")
 
     lines += ["", "| Not supported | Routines |", "|---|---|"]
-    missing = defaultdict(list)
+    missing = Counter()
     for routine in routines:
         if not routine.on_cpu:
             group = {"xt": "cuBLASXt", "lt": "cuBLASLt"}.get(routine.api, f"`{routine.name}`")
-            missing["Exports that no header declares" if routine.returns == "word" else group] += [
-                1
-            ]
-    lines += [f"| {group} | {len(members)} |" for group, members in missing.items()]
+            missing["Exports that no header declares" if routine.returns == "word" else group] += 1
+    lines += [f"| {group} | {count} |" for group, count in missing.items()]
     return "\n".join(lines) + "\n"
 
 

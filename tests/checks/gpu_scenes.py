@@ -83,15 +83,8 @@ class Scenes:
 
     def lt_matmul(self, d_floats=32, by_rows=False, bias_floats=0, alpha=ONE, a_is_d=False) -> int:
         """D, 8 x 4, from A, 8 x 8, and B, 8 x 4. C is D."""
-        lt, f32, compute_32f, order, epilogue, bias_pointer, with_bias = (
-            self.cublas,
-            0,
-            68,
-            1,
-            7,
-            8,
-            4,
-        )
+        lt, f32, compute_32f = self.cublas, 0, 68
+        order, epilogue, bias_pointer, with_bias = 1, 7, 8, 4
 
         def layout(rows, cols):
             sizes = map(c_uint64, (rows, cols, cols if by_rows else rows))

@@ -31,6 +31,7 @@ class Sweep:
         self.findings = GrowingFile(Path(os.environ["CUBLAS_SHIM_FINDINGS"]))
         self.failures, self.tried = [], set()
         self.held = []  # what the next call's operands have allocated
+        self.status = 0  # of the last call
         reaches = ctypes.c_int()
         if self.on_gpu:
             self.memory.driver.cuDeviceGetAttribute(

@@ -1,4 +1,4 @@
-// What the faulty cuBLAS can do to a call. conftest.py has the same list.
+// What the faulty cuBLAS can do to a call. tools.py has the same list.
 #pragma once
 
 #include "api/call.hpp"

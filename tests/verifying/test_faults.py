@@ -5,9 +5,8 @@ import re
 import numpy as np
 import pytest
 from differential.cases import ORDINARY, cases
-from harness.layouts import TRANSFERS
 from harness.routines import Type
-from verifying.tools import Fault, Faulty, gemm, normal, random_gemm, typed
+from verifying.tools import Fault, Faulty, computes_on_cpu, gemm, normal, random_gemm, typed
 
 PLACE = r"at row (\d+), column (\d+) \(counting from 0\)"
 
@@ -44,10 +43,7 @@ def outputs_of(case) -> list[str]:
 def test_a_wrong_element_in_every_output_of_every_routine(shared):
     missed, planted = [], 0
     for routine in shared.worker.routines.values():
-        computes = any(
-            each.kind in ("scalar", "operand", "operand_array") for each in routine.params
-        )
-        if not routine.on_cpu or not computes or routine.family in TRANSFERS:
+        if not computes_on_cpu(routine):
             continue
         case = next(cases(routine))
         for output in set(outputs_of(case)) - {"info", "devInfoArray"}:

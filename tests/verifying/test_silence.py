@@ -7,11 +7,19 @@ import sys
 import numpy as np
 import pytest
 from differential.cases import POISON, cases
-from harness.layouts import TRANSFERS
 from harness.memory import Host
 from harness.operands import encode
 from harness.routines import Compute, Type
-from verifying.tools import Fault, final_tally, gemm, normal, random_gemm, tally, typed
+from verifying.tools import (
+    Fault,
+    computes_on_cpu,
+    final_tally,
+    gemm,
+    normal,
+    random_gemm,
+    tally,
+    typed,
+)
 
 NON_FINITE, OVERFLOW = "an input holds NaN or infinity", "it may overflow or underflow"
 SINGULAR = "its problem is singular or ill-conditioned"
@@ -21,12 +29,9 @@ def test_the_differential_cases(start, backend):
     worker = start(backend)
     calls = 0
     for routine in worker.routines.values():
-        computes = any(
-            each.kind in ("scalar", "operand", "operand_array") for each in routine.params
-        )
         # To save time: the spellings differ only in what test_faults.py covers.
         is_twin = backend == "host" and (routine.name.endswith("_64") or routine.api == "legacy")
-        if routine.on_cpu and computes and routine.family not in TRANSFERS and not is_twin:
+        if computes_on_cpu(routine) and not is_twin:
             for case in cases(routine):
                 worker.call(routine.name, **case.arguments(POISON))
                 calls += 1

@@ -4,8 +4,9 @@ import re
 from enum import IntEnum
 
 import numpy as np
+from harness.layouts import TRANSFERS
 from harness.operands import encode
-from harness.routines import Compute, Type
+from harness.routines import Compute, Routine, Type
 
 
 class Fault(IntEnum):
@@ -43,6 +44,11 @@ class Faulty:
 
     def findings(self, *call, **detail) -> list[dict]:
         return self.call(*call, **detail).findings
+
+
+def computes_on_cpu(routine: Routine) -> bool:
+    has_numbers = any(p.kind in ("scalar", "operand", "operand_array") for p in routine.params)
+    return routine.on_cpu and has_numbers and routine.family not in TRANSFERS
 
 
 def normal(*shape: int, element: Type = Type.F32, seed: int = 0) -> np.ndarray:

@@ -64,8 +64,7 @@ struct HandlePool {
 
 constinit Lazy<HandlePool> pool;
 constinit std::atomic<Status> legacy_status = Status::success;
-constinit std::atomic<Word> logger_callback =
-    0;  // never called: this back end has no log of its own
+constinit std::atomic<Word> logger_callback = 0;  // never called: this back end has no log
 
 /// Fills an output parameter.
 Status answer(const Call& call, Role role, Word value) {

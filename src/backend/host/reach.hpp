@@ -1,5 +1,4 @@
-// Making sure that the CPU can reach memory before it is used, so that a bad pointer gets a
-// message.
+// Making sure that the CPU can reach memory, so that a bad pointer gets a message.
 #pragma once
 
 #include "api/contract.hpp"

@@ -26,12 +26,22 @@ bool is_stored(double flag, int index) {
   return flag != -2 && (flag < 0 || on_diagonal == (flag > 0));
 }
 
-double power_of_two_near(Number a, Number b) {
+double power_of_two_near(double value) {
   int exponent = 0;
-  std::frexp(
-      std::max({std::abs(a.real()), std::abs(a.imag()), std::abs(b.real()), std::abs(b.imag())}),
-      &exponent);
+  std::frexp(value, &exponent);
   return std::ldexp(0.5, exponent);
+}
+
+/// OpenBLAS 0.3.26, as in Ubuntu 24.04, gets r wrong.
+void complex_rotg(const Problem& p) {
+  const Number a = p.scalar(R::a);
+  const Number b = p.scalar(R::b);
+  const double norm = std::hypot(std::abs(a), std::abs(b));
+  const bool swaps = a == 0.0;
+  const Number phase = swaps ? 1 : a / std::abs(a);
+  set_scalar(p.call, R::a, swaps ? b : phase * norm);
+  set_scalar(p.call, R::cosine, swaps ? 0 : std::abs(a) / norm);
+  set_scalar(p.call, R::sine, swaps ? 1 : phase * (std::conj(b) / norm));
 }
 
 }  // namespace
@@ -51,23 +61,12 @@ void rotm(const Problem& p) {
   transform(p, entry(1, 1), entry(3, 1), entry(2, -1), entry(4, 1));
 }
 
-/// OpenBLAS 0.3.26, as in Ubuntu 24.04, gets r wrong.
-void complex_rotg(const Problem& p) {
-  const Number a = p.scalar(R::a);
-  const Number b = p.scalar(R::b);
-  const double norm = std::hypot(std::abs(a), std::abs(b));
-  const bool swaps = a == 0.0;
-  const Number phase = swaps ? 1 : a / std::abs(a);
-  set_scalar(p.call, R::a, swaps ? b : phase * norm);
-  set_scalar(p.call, R::cosine, swaps ? 0 : std::abs(a) / norm);
-  set_scalar(p.call, R::sine, swaps ? 1 : phase * (std::conj(b) / norm));
-}
-
 void rotg(const Problem& p) {
   if (is_complex(p.type)) return complex_rotg(p);
   static constinit Blas blas("srotg_", "drotg_", "", "");
   // Some versions of OpenBLAS square a and b as they are, and overflow.
-  const double unit = power_of_two_near(p.scalar(R::a), p.scalar(R::b));
+  const double unit =
+      power_of_two_near(std::max(std::abs(p.scalar(R::a).real()), std::abs(p.scalar(R::b).real())));
   p.with_type([&]<class T>(T sine) {
     T a = number_as<T>(p.scalar(R::a) / unit);
     T b = number_as<T>(p.scalar(R::b) / unit);

@@ -26,7 +26,7 @@ std::uint16_t encode(double value, int fraction_bits) {
     int exponent = 0;
     std::frexp(value, &exponent);
     exponent = std::max(exponent - 1, 1 - bias);
-    // A double this large has no fraction, so the sum rounds; nearbyint would need libm.
+    // A double this large has no fraction, so the sum rounds.
     constexpr double whole = 0x1p52;
     const double units = (std::ldexp(std::abs(value), fraction_bits - exponent) + whole) - whole;
     // The leading bit of a normal number carries into the exponent.
