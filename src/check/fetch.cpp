@@ -76,4 +76,14 @@ bool fetch(const Inspection& inspection, const Parcel& sound, char* contents) {
   return gather(sound, read, contents);
 }
 
+const char* contents_in_place(const Inspection& inspection, const Parcel& sound) {
+  const Footprint& shape = sound.operand.footprint;
+  const Span span = sound.operand.span;
+  const bool is_one_piece =
+      !shape.indirect && shape.batches == 1 && span.end - span.begin == sound.size();
+  return is_one_piece && inspection.device->is_emulated()
+             ? to_pointer<char>(static_cast<Word>(span.begin))
+             : nullptr;
+}
+
 }  // namespace shim

@@ -18,4 +18,7 @@ LiveParcels live_parcels(const Inspection& inspection);
 /// Once the stream's earlier work is done. `contents` has room for Parcel::size().
 bool fetch(const Inspection& inspection, const Parcel& sound, char* contents);
 
+/// Its contents where they lie, if the CPU can read them there in one piece. Otherwise null.
+const char* contents_in_place(const Inspection& inspection, const Parcel& sound);
+
 }  // namespace shim

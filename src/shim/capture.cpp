@@ -10,6 +10,17 @@ namespace {
 
 constexpr std::size_t table_size = 1U << 17U, probes = 8;
 
+/// Null if they cannot be had.
+const char* contents_of(const Inspection& inspection, const Parcel& parcel,
+                        std::vector<char>& buffer) {
+  if (const char* in_place = contents_in_place(inspection, parcel)) return in_place;
+  if (buffer.size() < parcel.size()) {
+    buffer = std::vector<char>();  // so that the two never exist at once
+    buffer.resize(parcel.size());
+  }
+  return fetch(inspection, parcel, buffer.data()) ? buffer.data() : nullptr;
+}
+
 }  // namespace
 
 Capture::Capture(const Options& options, trace::File& file) : options_(options), file_(file) {
@@ -61,12 +72,9 @@ bool Capture::note(const Inspection& inspection, const Parcel& parcel, bool is_a
     stop_at_limit();
     return false;
   }
-  if (shot.buffer.size() < size) {
-    shot.buffer = std::vector<char>();  // so that the two never exist at once
-    shot.buffer.resize(size);
-  }
-  if (!fetch(inspection, parcel, shot.buffer.data())) return false;
-  const std::string_view bytes(shot.buffer.data(), size);
+  const char* start = contents_of(inspection, parcel, shot.buffer);
+  if (start == nullptr) return false;
+  const std::string_view bytes(start, size);
   trace::Contents& contents = shot.notes.emplace_back();
   contents.position = trace::position_of(*inspection.call.shape, parcel.role());
   contents.group = parcel.group;

@@ -16,7 +16,7 @@ class Capture {
   struct Shot {
     std::vector<Parcel> parcels;
     std::vector<trace::Contents> notes;  // that the lane has yet to get
-    std::vector<char> buffer;            // as large as the largest operand so far
+    std::vector<char> buffer;            // as large as the largest operand fetched
   };
 
   Capture(const Options& options, trace::File& file);
