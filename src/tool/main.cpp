@@ -11,7 +11,7 @@
 namespace shim::tool {
 namespace {
 
-/// A positional's is in capitals, since later versions of the parser take `trace` for `--trace`.
+/// A positional's name goes in capitals, since later versions of CLI11 take `trace` for `--trace`.
 std::string name_in_parser(std::string name) {
   if (!name.starts_with('-')) std::ranges::transform(name, name.begin(), toupper);
   return name;
@@ -29,7 +29,7 @@ void declare(CLI::App& app, const Verb& verb) {
                               ->type_name(parameter.placeholder);
     option->required(parameter.count != Parameter::Count::optional);
     if (parameter.count == Parameter::Count::many) option->expected(1, -1)->allow_extra_args();
-    if (parameter.name.starts_with('-')) option->take_last();
+    if (parameter.is_option()) option->take_last();
   }
   if (verb.takes_program)
     command->add_option("program")->description("The program and its arguments, best after --");
@@ -95,12 +95,12 @@ int run_command(std::span<char*> words) {
     return app.exit(error) == 0 ? 0 : Failure::trouble;
   }
   const CLI::App& command = *app.get_subcommands().front();
-  for (const CLI::Option* option : command.get_options()) {
-    std::string name = option->get_name();
-    std::ranges::transform(name, name.begin(), tolower);
-    if (!option->empty()) arguments.given[name] = option->results();
+  const Verb& verb = find_verb(verbs, command.get_name());
+  for (const Parameter& parameter : verb.parameters) {
+    const CLI::Option& option = *command.get_option(name_in_parser(parameter.key()));
+    if (!option.empty()) arguments.given[parameter.key()] = option.results();
   }
-  return find_verb(verbs, command.get_name()).run(arguments);
+  return verb.run(arguments);
 }
 
 }  // namespace

@@ -69,11 +69,9 @@ std::string roff(std::string_view text) {
   return escaped;
 }
 
-bool is_option(const Parameter& parameter) { return parameter.name.starts_with('-'); }
-
 /// What stands for its value. A positional goes by its name, as in --help.
 std::string value_name(const Parameter& parameter) {
-  if (is_option(parameter)) return parameter.placeholder;
+  if (parameter.is_option()) return parameter.placeholder;
   std::string name = parameter.name;
   std::ranges::transform(name, name.begin(), toupper);
   return name;
@@ -84,7 +82,7 @@ std::string usage(const Verb& verb) {
   bool has_options = false;
   for (const Parameter& parameter : verb.parameters) {
     const bool is_optional = parameter.count == Parameter::Count::optional;
-    if (!is_option(parameter))
+    if (!parameter.is_option())
       words += is_optional ? format(" [{}]", value_name(parameter)) : ' ' + value_name(parameter);
     else if (is_optional)
       has_options = true;
@@ -104,7 +102,7 @@ std::string man_page(const std::vector<Verb>& verbs) {
   for (const Verb& verb : verbs) {
     page += format(".SS {}\n{}.\n", roff(usage(verb)), roff(verb.help));
     for (const Parameter& parameter : verb.parameters) {
-      const std::string name = is_option(parameter) ? join(split(parameter.name, ','), ", ") : "";
+      const std::string name = parameter.is_option() ? join(split(parameter.name, ','), ", ") : "";
       page += format(".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}\n", roff(name), name.empty() ? "" : " ",
                      roff(value_name(parameter)), roff(parameter.help));
     }

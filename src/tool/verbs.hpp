@@ -18,7 +18,7 @@ struct Failure : std::runtime_error {
   int exit_status;
 };
 
-/// What the user gave a verb, by the names in Verb::parameters.
+/// What the user gave a verb, by the keys of Verb::parameters.
 struct Arguments {
   std::map<std::string, std::vector<std::string>> given;
   std::vector<std::string> program;  // untouched by any parser
@@ -38,6 +38,11 @@ struct Parameter {
   std::string placeholder;  // empty for a flag
   std::string help;
   Count count = Count::optional;
+
+  [[nodiscard]] bool is_option() const { return name.starts_with('-'); }
+
+  /// What Arguments knows it by: the last of its names.
+  [[nodiscard]] std::string key() const { return name.substr(name.rfind(',') + 1); }
 };
 
 /// A verb is data, so that only main.cpp compiles the parser.
