@@ -1,10 +1,10 @@
 // cublas-shim explain: prints a rule, with a wrong and a right example.
 
-#include <iostream>
 #include <sstream>
 
 #include "base/text.hpp"
 #include "check/rules.hpp"
+#include "tool/output.hpp"
 #include "tool/verbs.hpp"
 
 namespace shim::tool {
@@ -36,26 +36,38 @@ std::string description(const Rule& rule) {
                 indented(rule.right));
 }
 
-void print_manual_page() {
-  std::cout << "# Rules\n\nThis page is the output of `cublas-shim explain --markdown`.\n";
+std::string manual_page() {
+  std::string page = "# Rules\n\nThis page is the output of `cublas-shim explain --markdown`.\n";
   for (const Rule& rule : rules()) {
-    std::cout << format("\n## {}\n\nSeverity: {}.\n\n{}", rule.id, name_of(rule.severity),
-                        description(rule));
+    page += format("\n## {}\n\nSeverity: {}.\n\n{}", rule.id, name_of(rule.severity),
+                   description(rule));
   }
+  return page;
 }
 
-void explain(std::string id) {
+std::string list_of_rules() {
+  std::string list;
+  for (const Rule& rule : rules()) list += format("{:8} {}\n", name_of(rule.severity), rule.id);
+  return list;
+}
+
+std::string explanation_of(std::string id) {
   if (id.starts_with('[') && id.ends_with(']'))
     id = id.substr(1, id.size() - 2);  // as a finding shows it
   for (const Rule& rule : rules()) {
-    if (id.empty()) std::cout << format("{:8} {}\n", name_of(rule.severity), rule.id);
-    if (rule.id != id) continue;
-    std::cout << format("{} ({})\n\n{}", rule.id, name_of(rule.severity), description(rule));
-    return;
+    if (rule.id == id)
+      return format("{} ({})\n\n{}", rule.id, name_of(rule.severity), description(rule));
   }
-  if (!id.empty())
-    throw Failure(
-        format("there is no rule '{}'; did you mean '{}'?", printable(id), nearest_rule(id)));
+  throw Failure(
+      format("there is no rule '{}'; did you mean '{}'?", printable(id), nearest_rule(id)));
+}
+
+int explain(const Arguments& arguments) {
+  const std::string id = arguments.value("rule");
+  write_whole(arguments.has("--markdown") ? manual_page()
+              : id.empty()                ? list_of_rules()
+                                          : explanation_of(id));
+  return 0;
 }
 
 }  // namespace
@@ -65,10 +77,7 @@ Verb explain_verb() {
           "Explain a rule, or list them all",
           {{"rule", "ID", "The id in a finding's brackets"},
            {"--markdown", "", "Print the manual's page of all rules"}},
-          [](const Arguments& arguments) {
-            arguments.has("--markdown") ? print_manual_page() : explain(arguments.value("rule"));
-            return 0;
-          }};
+          explain};
 }
 
 }  // namespace shim::tool

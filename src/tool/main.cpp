@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <span>
+#include <sstream>
 
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
@@ -92,7 +93,10 @@ int run_command(std::span<char*> words) {
   try {
     app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : Failure::trouble;
+    std::ostringstream asked_for;  // such as the help
+    if (app.exit(error, asked_for) != 0) return Failure::trouble;
+    write_whole(asked_for.str());
+    return 0;
   }
   const CLI::App& command = *app.get_subcommands().front();
   const Verb& verb = find_verb(verbs, command.get_name());

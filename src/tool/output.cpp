@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -48,8 +49,15 @@ void Output::flush() {
   const int error = write_fully(descriptor_, text);
   if (may_reach_screen_) hide_progress();  // waiting for a pager is no long work
   text.clear();
-  if (error == EPIPE) throw PipeClosed();
-  if (error != 0) throw Failure(format("cannot write {}: {}", name_, error_text(error)));
+  if (error == EPIPE && on_closed_pipe_ == OnClosedPipe::end) throw PipeClosed();
+  if (error != 0 && error != EPIPE)
+    throw Failure(format("cannot write {}: {}", name_, error_text(error)));
+}
+
+void write_whole(std::string text, const std::string& path) {
+  Output output(path);
+  output.text = std::move(text);
+  output.flush();
 }
 
 }  // namespace shim::tool

@@ -1,7 +1,10 @@
 // What a verb prints, to standard output or a file.
 #pragma once
 
+#include <cstdint>
+#include <exception>
 #include <string>
+#include <string_view>
 
 namespace shim::tool {
 
@@ -11,8 +14,12 @@ struct PipeClosed : std::exception {};
 /// A write that fails throws PipeClosed, or else a Failure that names the cause.
 class Output {
  public:
+  /// A verb whose exit status is a verdict must go on to reach it, whether or not anyone reads.
+  enum class OnClosedPipe : std::uint8_t { end, go_on };
+
   /// An empty path, or "-", is standard output. A file that is a trace is never overwritten.
   explicit Output(const std::string& path = "");
+  explicit Output(OnClosedPipe choice) : Output() { on_closed_pipe_ = choice; }
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -36,6 +43,10 @@ class Output {
   int descriptor_ = 1;
   std::size_t batch_ = std::size_t{64} << 10U;
   bool may_reach_screen_ = false;
+  OnClosedPipe on_closed_pipe_ = OnClosedPipe::end;
 };
+
+/// All of an Output at once.
+void write_whole(std::string text, const std::string& path = "");
 
 }  // namespace shim::tool

@@ -15,12 +15,9 @@ int run(const Arguments& arguments) {
   if (given && given->rtol == 0 && given->atol == 0) given.reset();
   const Report report = compare_traces({arguments.value("a"), arguments.value("b")}, given);
   Sites sites;
-  Output output;
+  Output output(Output::OnClosedPipe::go_on);
   output.text = arguments.has("--json") ? as_json(report, sites) : as_text(report, sites);
-  try {
-    output.flush();
-  } catch (const PipeClosed&) {  // NOLINT(bugprone-empty-catch): the status must still tell
-  }
+  output.flush();
   for (const Side& side : report.sides) {
     for (const std::string& problem : side.problems)
       say(format("{}: {}", printable(side.path), problem));

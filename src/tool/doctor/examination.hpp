@@ -23,7 +23,7 @@ class Examination {
   int conclude();
 
  private:
-  Output output_;
+  Output output_{Output::OnClosedPipe::go_on};
   std::vector<std::string> problems_;
 };
 

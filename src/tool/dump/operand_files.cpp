@@ -45,7 +45,7 @@ class OperandFiles {
   }
 
   std::uint64_t files = 0, lacks = 0;
-  Output listing;  // written last, so that a closed pipe costs no file
+  Output listing{Output::OnClosedPipe::go_on};
 
  private:
   void lack(const RecordedCall& call, const std::string& what) {
@@ -81,9 +81,7 @@ class OperandFiles {
     if (error)
       throw Failure(format("cannot make {}: {}", printable(folder_.string()), error.message()));
     const std::string path = folder_ / name;
-    Output file(path);
-    file.text = array.header() + array.elements;
-    file.flush();
+    write_whole(array.header() + array.elements, path);
     listing.text += format("{} {}\n", printable(path), array.shape_text());
   }
 

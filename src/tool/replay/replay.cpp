@@ -116,7 +116,7 @@ class Replay {
   const bool as_json_;
   Trace trace_;
   Stage stage_;
-  Output output_;
+  Output output_{Output::OnClosedPipe::go_on};
   Report report_;
   std::optional<Bench> bench_;
   bool has_faulted_ = false;

@@ -70,12 +70,6 @@ std::string opening_comment(const Trace& trace, const RecordedCall& call,
                        has_data ? ", and any output that was captured agrees" : "");
 }
 
-void write_file(const std::string& path, std::string bytes) {
-  Output output(path);
-  output.text = std::move(bytes);
-  output.flush();
-}
-
 int repro(const Arguments& arguments) {
   const std::uint64_t seq = count_option(arguments, "--call").value_or(0);
   const replay::Wishes wishes = wishes_of(arguments, replay::Purpose::reproduce);
@@ -92,8 +86,8 @@ int repro(const Arguments& arguments) {
     add_caveats(call, scene);
     Program program = program_for(call, scene, tolerance, data_path.filename().string());
     const bool has_data = !program.data.empty();
-    if (has_data) write_file(data_path, std::move(program.data));
-    write_file(path, opening_comment(trace, call, scene, path.stem(), has_data) + program.code);
+    if (has_data) write_whole(std::move(program.data), data_path);
+    write_whole(opening_comment(trace, call, scene, path.stem(), has_data) + program.code, path);
     trace.tell_problems();
     say(format(
         "wrote {}{}", printable(path.string()),
