@@ -21,9 +21,8 @@ namespace {
 class LogKeeper {
  public:
   explicit LogKeeper(const std::string& pattern) {
-    const std::string path = expand_file_name(pattern);
-    if (pattern.find("%p") != std::string::npos || is_stream(path)) return;
-    const int descriptor = open_file(path, O_WRONLY | O_CREAT);
+    if (!names_one_file(pattern)) return;
+    const int descriptor = open_file(expand_file_name(pattern), O_WRONLY | O_CREAT);
     if (descriptor < 0) return;  // a failure is the shim's to report
     close(descriptor);
     buffer_ = LineBuffer::create(buffer_path_, file_.emplace("the log", pattern));

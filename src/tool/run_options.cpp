@@ -27,14 +27,27 @@ std::string anchored(const Option& option, const std::string& value) {
   return folder + '/' + value;
 }
 
+/// Whether a file name has a field such as %p. In %%p there is none.
+bool has_field(std::string_view pattern, char letter) {
+  for (std::size_t at = 0; at + 1 < pattern.size(); at += pattern[at] == '%' ? 2 : 1) {
+    if (pattern[at] == '%' && pattern[at + 1] == letter) return true;
+  }
+  return false;
+}
+
+/// A pipe, a device, or another name for one of the process's own descriptors.
+bool is_stream(const std::string& path) {
+  std::error_code unknown;
+  const bool special = path.starts_with("/dev/") || path.starts_with("/proc/");
+  return (special && !path.starts_with("/dev/shm/")) || fs::is_other(path, unknown);
+}
+
 /// Empties a file that the program's processes will append to.
 void start_afresh(const std::string& pattern) {
-  if (pattern.find("%p") != std::string::npos) return;
-  const std::string path = expand_file_name(pattern);
   // Ranks that share a file must not empty it under each other.
-  const bool shared_by_ranks = process_rank() && pattern.find("%r") == std::string::npos;
-  if (shared_by_ranks || is_stream(path)) return;
-  const int descriptor = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  const bool shared_by_ranks = process_rank() && !has_field(pattern, 'r');
+  if (shared_by_ranks || !names_one_file(pattern)) return;
+  const int descriptor = open_file(expand_file_name(pattern), O_WRONLY | O_CREAT | O_TRUNC);
   if (descriptor >= 0) close(descriptor);  // a failure is the shim's to report
 }
 
@@ -66,10 +79,8 @@ Options export_options(const Arguments& arguments) {
   return chosen;
 }
 
-bool is_stream(const std::string& path) {
-  std::error_code unknown;
-  const bool special = path.starts_with("/dev/") || path.starts_with("/proc/");
-  return (special && !path.starts_with("/dev/shm/")) || fs::is_other(path, unknown);
+bool names_one_file(const std::string& pattern) {
+  return !has_field(pattern, 'p') && !is_stream(expand_file_name(pattern));
 }
 
 }  // namespace shim::tool

@@ -11,7 +11,7 @@ Parameter parameter_for(const Option& option);
 /// Checks the flags, and hands them to the program as variables. A flag overrides its variable.
 Options export_options(const Arguments& arguments);
 
-/// A pipe, a device, or another name for one of the process's own descriptors.
-bool is_stream(const std::string& path);
+/// Whether all of the program's processes take a file name for one ordinary file.
+bool names_one_file(const std::string& pattern);
 
 }  // namespace shim::tool
