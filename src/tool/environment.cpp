@@ -41,7 +41,8 @@ std::string file_of_command(const std::string& command) {
   if (command.find('/') != std::string::npos) return command;
   for (const std::string& folder : split(variable("PATH"), ':')) {
     const fs::path file = fs::path(folder) / command;
-    if (access(file.c_str(), X_OK) == 0) return file;
+    std::error_code unknown;
+    if (access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file, unknown)) return file;
   }
   return command;
 }

@@ -212,6 +212,13 @@ def test_a_static_program(shim):
     )
 
 
+def test_a_folder_on_the_path_is_not_taken_for_the_program(shim):
+    (shim.scratch / "first/program").mkdir(parents=True)
+    program = build(shim.scratch / "second/program", "int main() {}", "-static")
+    outcome = shim.verb("doctor", "program", env={"PATH": f"{shim.scratch}/first:{program.parent}"})
+    assert has_problem(outcome, f"{program} is linked statically")
+
+
 @pytest.mark.parametrize("chosen", ["host", "cublas"])
 def test_a_static_runtime_matters_on_the_cpu(shim, chosen):
     source = 'const char* text = "is insufficient for CUDA runtime version"; int main() {}'
