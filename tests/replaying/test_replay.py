@@ -194,6 +194,15 @@ def test_bench_times_each_shape_once(shim, backend, forgery):
     assert total.split()[0] == "5" and "(6): its argument lda=1 is illegal" in omission
 
 
+def test_bench_gives_a_failed_call_none_of_the_time_of_its_shape(shim, forgery):
+    forgery.gemm()
+    forgery.gemm(lda=1, fields={"status": Status.INVALID_VALUE})
+    outcome = replay(shim, forgery.write(), "--bench")
+    assert outcome.status == 3
+    *_, total, omission = outcome.stdout.splitlines()
+    assert total.split()[0] == "1" and "(2): its argument lda=1 is illegal" in omission
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

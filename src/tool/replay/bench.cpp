@@ -32,6 +32,7 @@ std::string label_of(const trace::RecordedCall& call) {
 }  // namespace
 
 bool Bench::counts(const trace::RecordedCall& call) {
+  if (call.failed()) return false;
   const auto found = row_of_.find({shape_key(call), call.circumstances.math_mode});
   if (found != row_of_.end()) ++rows_[found->second].calls;
   return found != row_of_.end();

@@ -10,7 +10,7 @@ namespace shim::tool {
 
 class Bench {
  public:
-  /// Counts a call if its shape has been timed.
+  /// Counts a call if its shape has been timed. One that failed did none of that work.
   bool counts(const trace::RecordedCall& call);
 
   /// Times the first call of a shape, which has been made once with success.
