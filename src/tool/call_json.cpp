@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "tool/phrases.hpp"
 
 namespace shim::tool {
 namespace {
@@ -35,16 +36,6 @@ void write_if_known(Json& json, std::string_view name, std::int64_t number) {
 
 void write_if_any(Json& json, std::string_view name, const std::string& text) {
   json.field(name, text.empty() ? std::nullopt : std::optional<std::string_view>(text));
-}
-
-void write_statistics(Json& json, const Statistics& statistics) {
-  json.object([&] {
-    json.field("min", statistics.least);
-    json.field("max", statistics.greatest);
-    json.field("sum", statistics.sum);
-    json.field("norm", statistics.norm);
-    json.field("non_finite", statistics.non_finite);
-  });
 }
 
 class CallWriter {
@@ -139,7 +130,7 @@ class CallWriter {
     static constexpr std::array spaces{"unknown", "device", "pinned", "managed", "freed"};
     list("memory", recorded_.placements, [&](const trace::Placement& place) {
       const auto space = static_cast<std::size_t>(place.space);
-      json_.field("argument", name_at(place.position));
+      json_.field("argument", recorded_.name_at(place.position));
       json_.field("space", spaces[space < spaces.size() ? space : 0]);
       json_.key("begin").address(static_cast<Word>(place.begin));
       json_.field("bytes", place.size);
@@ -149,7 +140,7 @@ class CallWriter {
   void contents() {
     list("captured", recorded_.contents, [&](const trace::Contents& each) {
       const trace::Blob& blob = each.elements;
-      json_.field("argument", name_at(each.position));
+      json_.field("argument", recorded_.name_at(each.position));
       if (each.group >= 0) json_.field("group", each.group);
       json_.field("when", each.is_after ? "after" : "before");
       type("type", each.type);
@@ -166,11 +157,6 @@ class CallWriter {
     std::string digits;
     for (const char byte : bytes) digits += format("{:02x}", static_cast<unsigned char>(byte));
     return digits;
-  }
-
-  [[nodiscard]] std::string_view name_at(std::size_t position) const {
-    if (position == trace::bias_position) return "bias";
-    return position < call_.shape->count ? call_.shape->all[position].name.view() : "?";
   }
 
   /// An array of objects, or nothing if it would be empty.
@@ -228,9 +214,8 @@ class CallWriter {
   void further_attributes() {
     json_.key("attributes").object([&] {
       for (const trace::LtAttribute& attribute : recorded_.lt_attributes) {
-        std::string name;
-        append_choice(name, Enumeration::lt_matmul_attribute, attribute.id, &names_);
-        json_.field(name, attribute.value);
+        json_.field(choice_text(Enumeration::lt_matmul_attribute, attribute.id, names_),
+                    attribute.value);
       }
     });
   }
@@ -264,9 +249,18 @@ class CallWriter {
 }  // namespace
 
 void write_choice(Json& json, Enumeration enumeration, Word value, const ExtraNames& names) {
-  std::string name;
-  append_choice(name, enumeration, value, &names);
+  const std::string name = choice_text(enumeration, value, names);
   name == std::to_string(value) ? json.value(value) : json.value(name);
+}
+
+void write_statistics(Json& json, const Statistics& statistics) {
+  json.object([&] {
+    json.field("min", statistics.least);
+    json.field("max", statistics.greatest);
+    json.field("sum", statistics.sum);
+    json.field("norm", statistics.norm);
+    json.field("non_finite", statistics.non_finite);
+  });
 }
 
 void write_frame(Json& json, const Frame& frame) {

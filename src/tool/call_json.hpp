@@ -14,6 +14,8 @@ void write_call_fields(Json& json, const trace::RecordedCall& call, const trace:
 /// An enum's value: its name, or else its number.
 void write_choice(Json& json, Enumeration enumeration, Word value, const ExtraNames& names);
 
+void write_statistics(Json& json, const Statistics& statistics);
+
 /// An object, with null for what is not known.
 void write_frame(Json& json, const Frame& frame);
 

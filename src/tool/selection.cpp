@@ -2,30 +2,11 @@
 
 #include <fnmatch.h>
 
-#include <charconv>
-
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
+#include "tool/parsing.hpp"
 
 namespace shim::tool {
-
-Range range_option(const Arguments& arguments, const std::string& option) {
-  Range range;
-  if (!arguments.has(option)) return range;
-  const std::string problem = parse_range(arguments.value(option), range);
-  if (!problem.empty()) throw Failure(format("{}: {}", option, problem));
-  return range;
-}
-
-std::optional<std::uint64_t> count_option(const Arguments& arguments, const std::string& option) {
-  if (!arguments.has(option)) return std::nullopt;
-  const std::string text = arguments.value(option);
-  const char* end = text.data() + text.size();
-  std::uint64_t count = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, count);
-  if (error == std::errc{} && stop == end) return count;
-  throw Failure(format("{} '{}': give a count, such as 20", option, printable(text)));
-}
 
 std::vector<Parameter> Selection::parameters(std::initializer_list<Parameter> more) {
   std::vector<Parameter> all{

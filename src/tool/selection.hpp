@@ -8,12 +8,6 @@
 
 namespace shim::tool {
 
-// These throw a Failure that names the option.
-
-/// `10-20`, `10-` or `7`, counting from 1. Everything, if the option was not given.
-Range range_option(const Arguments& arguments, const std::string& option);
-std::optional<std::uint64_t> count_option(const Arguments& arguments, const std::string& option);
-
 /// What --call, --thread, --filter, --mark and --failed choose. It remembers routines, so copy a
 /// fresh one for each trace.
 class Selection {

@@ -3,20 +3,12 @@
 #include "api/describe.hpp"
 #include "api/groups.hpp"
 #include "base/text.hpp"
+#include "tool/mixing.hpp"
 
 namespace shim::tool {
 namespace {
 
 constexpr std::int32_t most_groups_shown = 3;
-
-struct Mixer {
-  std::uint64_t hash = 0;
-
-  void add(std::uint64_t word) {
-    hash = (hash ^ word ^ 0x5bd1e995U) * 0x9e3779b97f4a7c15U;
-    hash ^= hash >> 32U;
-  }
-};
 
 /// Those that shim::shape_text shows.
 bool is_of_shape(const Param& param) {
@@ -41,19 +33,20 @@ std::uint32_t shape_positions(const Routine& routine) {
   return all[routine.index()];
 }
 
-void add_descriptors(Mixer& mixer, const LtMatmul& lt) {
+std::uint64_t with_descriptors(std::uint64_t key, const LtMatmul& lt) {
   const LtLayout& d = lt.layout(Role::d);
   for (const Word word : {lt.transa, lt.transb, lt.m(), lt.n(), lt.k(), d.batches, lt.compute,
                           lt.layout(Role::a).type, lt.layout(Role::b).type, d.type, lt.epilogue})
-    mixer.add(word);
+    key = mixed(key, word);
+  return key;
 }
 
-void add_group_arrays(Mixer& mixer, const trace::RecordedCall& recorded) {
-  for_each_position(recorded.call.shape->host_inputs & recorded.inputs.positions(),
-                    [&](std::size_t at) {
-                      if (is_of_shape(recorded.call.shape->all[at]))
-                        mixer.add(checksum(recorded.inputs.at(at)));
-                    });
+std::uint64_t with_group_arrays(std::uint64_t key, const trace::RecordedCall& recorded) {
+  const Shape& shape = *recorded.call.shape;
+  for_each_position(shape.host_inputs & recorded.inputs.positions(), [&](std::size_t at) {
+    if (is_of_shape(shape.all[at])) key = mixed(key, checksum(recorded.inputs.at(at)));
+  });
+  return key;
 }
 
 }  // namespace
@@ -61,17 +54,16 @@ void add_group_arrays(Mixer& mixer, const trace::RecordedCall& recorded) {
 std::uint64_t shape_key(const trace::RecordedCall& recorded) {
   const Call& call = recorded.call;
   const Routine& routine = *call.routine;
-  Mixer mixer;
-  mixer.add(routine.is_known() ? routine.index() : checksum(routine.name.view()));
-  if (!has_operands(call.family())) return mixer.hash;
+  std::uint64_t key =
+      mixed(0, routine.is_known() ? routine.index() : checksum(routine.name.view()));
+  if (!has_operands(call.family())) return key;
   const bool has_letters = call.shape->api == Api::legacy;
   for_each_position(shape_positions(routine), [&](std::size_t at) {
     const bool is_letter = has_letters && call.shape->all[at].width == Width::character;
-    mixer.add(is_letter ? call.choice(call.shape->all[at].role) : call.args[at]);
+    key = mixed(key, is_letter ? call.choice(call.shape->all[at].role) : call.args[at]);
   });
-  if (call.lt != nullptr) add_descriptors(mixer, *call.lt);
-  if (call.is_grouped()) add_group_arrays(mixer, recorded);
-  return mixer.hash;
+  if (call.lt != nullptr) key = with_descriptors(key, *call.lt);
+  return call.is_grouped() ? with_group_arrays(key, recorded) : key;
 }
 
 std::string shape_text(const trace::RecordedCall& recorded) {

@@ -1,10 +1,10 @@
 #include "tool/traces.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/line_writer.hpp"
 #include "base/text.hpp"
+#include "tool/parsing.hpp"
 
 namespace shim::tool {
 
@@ -16,16 +16,26 @@ void Trace::tell_problems() const {
 }
 
 std::optional<std::int64_t> Trace::number(const std::string& property) const {
-  const std::string text = catalog().property(property);
-  const char* end = text.data() + text.size();
-  std::int64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+  return number_in<std::int64_t>(catalog().property(property));
 }
 
 std::int64_t Trace::clock_offset() const {
   return std::clamp<std::int64_t>(number("clock-offset").value_or(0), -INT64_MAX / 8,
                                   INT64_MAX / 2);
+}
+
+std::string recorded_place(const Trace& trace) {
+  if (trace.ran_on_cpu()) return "the CPU back end";
+  const auto& all = trace.catalog().properties();
+  const auto gpu = all.lower_bound("gpu.");
+  const std::string version = trace.catalog().property("cublas-version");
+  return printable(
+      format("cuBLAS{}{} on {}", version.empty() ? "" : " ", version,
+             gpu != all.end() && gpu->first.starts_with("gpu.") ? gpu->second : "a GPU"));
+}
+
+Parameter one_trace_parameter() {
+  return {"trace", "TRACE", "A trace file", Parameter::Count::one};
 }
 
 Parameter traces_parameter() {

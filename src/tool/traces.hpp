@@ -35,6 +35,10 @@ class Trace : public trace::Reader {
   std::uint64_t steps_ = 0;
 };
 
+/// Such as `cuBLAS 13.1.0 on NVIDIA H100`. It is safe on a terminal.
+std::string recorded_place(const Trace& trace);
+
+Parameter one_trace_parameter();
 Parameter traces_parameter();
 
 /// Those of traces_parameter(). Throws if one is no trace, so that a verb fails before it prints.

@@ -1,6 +1,17 @@
 #include "trace/recorded_call.hpp"
 
+#include <algorithm>
+
 namespace shim::trace {
+
+bool RecordedCall::drew(std::string_view rule) const {
+  return std::ranges::find(findings, rule, &FindingNote::rule) != findings.end();
+}
+
+std::string_view RecordedCall::name_at(std::size_t position) const {
+  if (position == bias_position) return "bias";
+  return position < call.shape->count ? call.shape->all[position].name.view() : "?";
+}
 
 Call RecordedCall::with_host_values() const {
   Call local = call;

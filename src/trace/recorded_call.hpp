@@ -48,6 +48,12 @@ struct RecordedCall {
     return (circumstances.flags & Circumstances::has_all_inputs) != 0;
   }
 
+  /// Whether it has a finding of a rule.
+  [[nodiscard]] bool drew(std::string_view rule) const;
+
+  /// Of the argument that a Placement or Contents is about.
+  [[nodiscard]] std::string_view name_at(std::size_t position) const;
+
   [[nodiscard]] ScalarSides sides() const {
     return scalar_sides(call, static_cast<PointerMode>(circumstances.pointer_mode));
   }

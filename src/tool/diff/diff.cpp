@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "tool/diff/report.hpp"
 #include "tool/output.hpp"
-#include "tool/wishes.hpp"
+#include "tool/parsing.hpp"
 
 namespace shim::tool {
 namespace diff {

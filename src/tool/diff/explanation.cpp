@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/text.hpp"
+#include "tool/phrases.hpp"
 #include "tool/shape_key.hpp"
 #include "trace/captured_call.hpp"
 
@@ -12,19 +13,13 @@ namespace {
 
 using Calls = Both<const RecordedCall*>;
 
-std::string choice_text(Enumeration enumeration, Word value, const trace::Catalog& catalog) {
-  std::string text;
-  append_choice(text, enumeration, value, &catalog.names());
-  return text;
-}
-
 std::optional<std::string> value_text(const Field& field, std::optional<Word> value,
                                       const trace::Catalog& catalog) {
   static constexpr std::array endings{"returned", "refused by the shim", "never returned"};
   if (!value) return std::nullopt;
   if (field.form == Field::Form::pointer) return *value != 0 ? "not NULL" : "NULL";
   if (field.form == Field::Form::ending) return endings.at(*value);
-  return choice_text(field.enumeration, *value, catalog);
+  return choice_text(field.enumeration, *value, catalog.names());
 }
 
 std::string name_of(const Field& field, const Call& call) {
@@ -58,11 +53,6 @@ void add_fields(const Calls& calls, const Both<trace::Reader*>& readers, Explana
                          field.enumeration == Enumeration::compute_type;
     if (is_math && into.cause == Cause::mode) into.is_math_mode = true;
   }
-}
-
-std::string name_at(const Call& call, std::size_t position) {
-  if (position == trace::bias_position) return "bias";
-  return position < call.shape->count ? call.shape->all[position].name.c_str() : "?";
 }
 
 /// The operand's own, or else a plain list of its elements.
@@ -118,7 +108,7 @@ std::vector<Contrast> clues_in(const Calls& calls) {
     });
     consider(format("address of {}", shape.all[at].name.view()), [&](const RecordedCall& of) {
       const std::size_t first = first_alias(of.call, at);
-      return first == at ? "its own" : "that of " + name_at(of.call, first);
+      return first == at ? "its own" : format("that of {}", of.name_at(first));
     });
   }
   consider("algorithm", [](const RecordedCall& of) {
@@ -132,16 +122,13 @@ std::vector<Contrast> clues_in(const Calls& calls) {
 }  // namespace
 
 Mention mention_of(const RecordedCall& call, const trace::Catalog& catalog) {
-  Mention made{call.seq,
-               call.circumstances.thread,
-               call.called().name.c_str(),
-               shape_label(call),
-               {},
-               {},
-               {},
-               call.failed()};
-  if (call.returned())
-    made.status = choice_text(Enumeration::status, static_cast<Word>(call.call.status), catalog);
+  Mention made;
+  made.seq = call.seq;
+  made.thread = call.circumstances.thread;
+  made.routine = call.called().name.view();
+  made.label = shape_label(call);
+  made.failed = call.failed();
+  if (call.returned()) made.status = status_text(call.call.status, catalog.names());
   if (call.mark != nullptr) made.mark = *call.mark;
   if (call.site != nullptr) made.site = *call.site;
   return made;
@@ -155,7 +142,7 @@ Explanation explain(const Comparison& comparison, const Calls& calls,
   made.inputs = inputs_in(comparison);
   add_fields(calls, readers, made);
   for (const NumberChange& each : comparison.numbers) {
-    const std::string name = name_at(calls[0]->call, each.position);
+    const std::string name(calls[0]->name_at(each.position));
     if (each.is_on_host && each.counts && each.cause == Cause::argument && each.elements &&
         each.elements->elements == 1) {
       const Difference& of = *each.elements;

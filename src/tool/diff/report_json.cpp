@@ -61,6 +61,7 @@ class Writer {
   }
 
   void value(const std::string& text) { json_.value(text); }
+  void value(const Statistics& statistics) { write_statistics(json_, statistics); }
   void value(const trace::Site& site) { write_frame(json_, sites_.frame(site)); }
 
   void fields(const Side& of) {
@@ -102,14 +103,6 @@ class Writer {
     put("changes", of.changes);
     put("operands", of.operands);
     put("clues", of.clues);
-  }
-
-  void fields(const Statistics& of) {
-    json_.field("min", of.least);
-    json_.field("max", of.greatest);
-    json_.field("sum", of.sum);
-    json_.field("norm", of.norm);
-    json_.field("non_finite", of.non_finite);
   }
 
   void fields(const Both<Statistics>& of) { both(of); }

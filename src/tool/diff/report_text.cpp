@@ -1,16 +1,12 @@
 // The report for people. Of two values, A's is first.
-#include "api/describe.hpp"
 #include "base/text.hpp"
 #include "tool/diff/report.hpp"
+#include "tool/phrases.hpp"
 
 namespace shim::tool::diff {
 namespace {
 
 using Inputs = Explanation::Inputs;
-
-std::string calls_text(std::uint64_t count) {
-  return format("{} call{}", count, count == 1 ? "" : "s");
-}
 
 std::string_view cause_text(const Explanation& of) {
   switch (of.cause) {
@@ -163,12 +159,10 @@ class Narrator {
     if (report_.slower.empty()) return;
     section("Slower in B, by the median");
     for (const auto& [times, example] : report_.slower) {
-      std::string text = example.label + ": ";
-      append_duration(text, static_cast<std::int64_t>(times.a));
-      text += " against ";
-      append_duration(text, static_cast<std::int64_t>(times.b));
-      line(1, format("{} on the {}, in {}", text, times.is_on_gpu ? "GPU" : "host",
-                     calls_text(times.calls)));
+      line(1, format("{}: {} against {} on the {}, in {}", example.label,
+                     duration_text(static_cast<std::uint64_t>(times.a)),
+                     duration_text(static_cast<std::uint64_t>(times.b)),
+                     times.is_on_gpu ? "GPU" : "host", calls_text(times.calls)));
     }
     more(report_.slower_count - report_.slower.size());
   }

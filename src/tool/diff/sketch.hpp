@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tool/diff/fields.hpp"
+#include "tool/mixing.hpp"
 
 namespace shim::tool::diff {
 
@@ -11,11 +12,6 @@ bool is_compared(const RecordedCall& call);
 
 /// Whether a capture saw all the memory that the call depends on.
 bool is_wholly_captured(const RecordedCall& call);
-
-inline std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
-  hash = (hash ^ word ^ 0x2545f491U) * 0x9e3779b97f4a7c15U;
-  return hash ^ hash >> 32U;
-}
 
 struct FieldHashes {
   std::uint64_t arguments, modes, status;

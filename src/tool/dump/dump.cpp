@@ -5,6 +5,7 @@
 #include "tool/call_json.hpp"
 #include "tool/dump/operand_files.hpp"
 #include "tool/output.hpp"
+#include "tool/parsing.hpp"
 #include "tool/selection.hpp"
 #include "tool/sites.hpp"
 #include "tool/traces.hpp"

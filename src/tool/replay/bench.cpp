@@ -6,6 +6,7 @@
 #include "api/groups.hpp"
 #include "base/text.hpp"
 #include "tool/json.hpp"
+#include "tool/phrases.hpp"
 #include "tool/shape_key.hpp"
 
 namespace shim::tool {
@@ -16,11 +17,7 @@ constexpr double warm_up_time = 10e6, sample_time = 0.5e6, time_for_shape = 500e
 constexpr std::size_t fewest_samples = 5, most_samples = 21;
 constexpr double most_repeats = 1000;
 
-std::string duration_text(double nanoseconds) {
-  std::string text;
-  append_duration(text, std::llround(nanoseconds));
-  return text;
-}
+std::string time_text(double nanoseconds) { return duration_text(std::llround(nanoseconds)); }
 
 std::string label_of(const trace::RecordedCall& call) {
   const Word mode = call.circumstances.math_mode;
@@ -76,13 +73,13 @@ void Bench::write_table(Output& output) const {
   std::uint64_t calls = 0;
   for (const Row& row : rows_) {
     const double time = row.median * static_cast<double>(row.calls);
-    line(row.calls, duration_text(row.median), format("{:.1f}%", 100 * row.spread / row.median),
-         row.operations == 0 ? "" : format("{:.1f}", row.operations / row.median),
-         duration_text(time), row.label);
+    line(row.calls, time_text(row.median), format("{:.1f}%", 100 * row.spread / row.median),
+         row.operations == 0 ? "" : format("{:.1f}", row.operations / row.median), time_text(time),
+         row.label);
     total += time;
     calls += row.calls;
   }
-  line(calls, "", "", "", duration_text(total), "all");
+  line(calls, "", "", "", time_text(total), "all");
 }
 
 void Bench::write_json(Output& output) const {

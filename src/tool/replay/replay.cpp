@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "replay/tolerance.hpp"
+#include "tool/parsing.hpp"
 #include "tool/replay/bench.hpp"
 #include "tool/replay/report.hpp"
 #include "tool/replay/stage.hpp"

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "tool/json.hpp"
+#include "tool/phrases.hpp"
 #include "tool/shape_key.hpp"
 
 namespace shim::tool {
@@ -25,8 +26,6 @@ constexpr std::array<Wording, 5> wordings{{
     {"differs", "different"},
     {"not-replayed", "not replayed"},
 }};
-
-std::string calls(std::uint64_t count) { return format("{} call{}", count, count == 1 ? "" : "s"); }
 
 }  // namespace
 
@@ -80,13 +79,13 @@ void Report::tell_omissions() {
   if (shown_ > most_calls_shown)
     output_.write(format("and {} more, which --json lists\n", shown_ - most_calls_shown));
   for (const Omission& each : omissions_) {
-    output_.write(format("not replayed: {} of {} ({}{}): {}\n", calls(each.count), each.routine,
-                         join(each.first_calls, ", "), each.count > most_calls_named ? ", ..." : "",
-                         each.reason));
+    output_.write(format("not replayed: {} of {} ({}{}): {}\n", calls_text(each.count),
+                         each.routine, join(each.first_calls, ", "),
+                         each.count > most_calls_named ? ", ..." : "", each.reason));
   }
   if (dropped_algorithms_ != 0) {
     output_.write(format("in {}, cuBLASLt chose the algorithm: the recorded one does not suit it\n",
-                         calls(dropped_algorithms_)));
+                         calls_text(dropped_algorithms_)));
   }
 }
 
@@ -101,11 +100,8 @@ void Report::tell_totals() {
   for (std::size_t at = 0; at < counts_.size(); ++at) {
     if (counts_[at] != 0) parts.push_back(format("{} {}", counts_[at], wordings[at].in_totals));
   }
-  output_.write(format("{}: {}\n", calls(total()), join(parts, ", ")));
-}
-
-std::uint64_t Report::total() const {
-  return std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{0});
+  const std::uint64_t total = std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{0});
+  output_.write(format("{}: {}\n", calls_text(total), join(parts, ", ")));
 }
 
 int Report::exit_status(const Trace& trace) const {

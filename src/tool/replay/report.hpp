@@ -24,11 +24,11 @@ class Report {
 
   void add(const trace::RecordedCall& call, const Result& result);
 
-  /// Names the calls that were not replayed, and then counts all.
+  /// The calls that were not shown, not replayed, or replayed without their algorithm.
   void tell_omissions();
+
   void tell_totals();
 
-  [[nodiscard]] std::uint64_t total() const;
   [[nodiscard]] int exit_status(const Trace& trace) const;
 
  private:

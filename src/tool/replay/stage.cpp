@@ -11,7 +11,6 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "tool/environment.hpp"
-#include "tool/wishes.hpp"
 #include "trace/variables.hpp"
 
 namespace shim::tool {
@@ -32,7 +31,7 @@ void check_new_trace(const std::string& pattern, const std::string& source) {
 }
 
 /// Of the variables that were set for programs, only the choice of library holds for a replay.
-Options export_options(const Arguments& arguments, const Trace& trace) {
+Options export_replay_options(const Arguments& arguments, const Trace& trace) {
   Options chosen;
   for (const Option& option : option_table()) {
     const std::string flag = format("--{}", option.name);
@@ -75,7 +74,7 @@ std::vector<Parameter> Stage::parameters() {
 }
 
 Stage::Stage(const Arguments& arguments, const Trace& trace)
-    : options_(export_options(arguments, trace)),
+    : options_(export_replay_options(arguments, trace)),
       machine_(options_.backend == BackendChoice::host ? replay::open_cpu() : replay::open_gpu()),
       shim_(load_shim(options_)),
       version_(reported_version(shim_, RoutineId::cublasGetProperty)),

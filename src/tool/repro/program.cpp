@@ -264,16 +264,13 @@ class ProgramText {
     return text.starts_with("CU") ? text : format("/* {} */ {}", name, text);
   }
 
-  [[nodiscard]] bool drew(RuleId id) const {
-    return std::ranges::count(recorded_.findings, rule(id).id, &trace::FindingNote::rule) != 0;
-  }
-
   void call() {
     for (const replay::Buffer& buffer : scene_.buffers) {
       if (buffer.memory == Memory::freed)
         line("CHECK(cudaFree({})); /* the mistake */", buffer.name);
     }
-    if (drew(RuleId::destroyed_handle) && call_.has(Role::handle))
+    const bool is_destroyed = recorded_.drew(rule(RuleId::destroyed_handle).id);
+    if (is_destroyed && call_.has(Role::handle))
       line("CHECK({}Destroy(handle)); /* the mistake */", interface_.prefix);
     std::vector<std::string> arguments;
     for (std::size_t at = 0; at < call_.shape->count; ++at) {
@@ -290,15 +287,17 @@ class ProgramText {
     line(R"(printf("{}: %s, then %s\n", cublasGetStatusName(status), cudaGetErrorName(error));)",
          name);
     line("if (status != CUBLAS_STATUS_SUCCESS || error != cudaSuccess) return 1;");
-    if (call_.has(Role::handle) && !drew(RuleId::destroyed_handle))
+    if (call_.has(Role::handle) && !is_destroyed)
       line("CHECK({}Destroy(handle));", interface_.prefix);
   }
 
   void compare_one(std::span<const Item* const> items, const std::string& where,
                    const std::string& bytes) {
     Tolerance tolerance = tolerance_.value_or(Tolerance{});
-    for (const Item* item : tolerance_ ? items.first(0) : items)
-      tolerance.atol = std::max(tolerance.atol, usual_tolerance(recorded_, scene_, *item).atol);
+    if (!tolerance_) {
+      for (const Item* item : items)
+        tolerance.atol = std::max(tolerance.atol, usual_tolerance(recorded_, scene_, *item).atol);
+    }
     const Parcel& parcel = items[0]->parcel;
     const DataType part = real_type(parcel.type);
     const auto each = static_cast<std::size_t>(std::max(size_of(part), 1));

@@ -6,10 +6,11 @@
 #include "base/text.hpp"
 #include "check/rules.hpp"
 #include "tool/output.hpp"
+#include "tool/parsing.hpp"
 #include "tool/repro/c_text.hpp"
 #include "tool/repro/program.hpp"
-#include "tool/selection.hpp"
 #include "tool/shape_key.hpp"
+#include "tool/traces.hpp"
 #include "tool/wishes.hpp"
 #include "trace/variables.hpp"
 
@@ -34,7 +35,7 @@ const RecordedCall& find_call(Trace& trace, std::uint64_t seq) {
 
 void add_caveats(const RecordedCall& call, replay::Scene& scene) {
   for (const RuleId id : beyond_one_call) {
-    if (std::ranges::count(call.findings, rule(id).id, &trace::FindingNote::rule) != 0)
+    if (call.drew(rule(id).id))
       scene.caveats.push_back(
           format("{} takes more than one call, so it is left out", rule(id).id));
   }

@@ -1,6 +1,8 @@
 #include "tool/summary/advisor.hpp"
 
 #include "base/text.hpp"
+#include "tool/mixing.hpp"
+#include "tool/phrases.hpp"
 
 namespace shim::tool::summary {
 namespace {
@@ -93,7 +95,7 @@ bool advise_device_result(Entry& advice, const Report& report, const Call& call)
 
 void Advisor::note(Topic topic, std::uint64_t subject, const Observation& call, const Tally& tally,
                    const Misalignment& misalignment) {
-  const std::uint64_t key = (subject * 4 + static_cast<unsigned>(topic)) * 0x9e3779b97f4a7c15U;
+  const std::uint64_t key = mixed(mixed(0, static_cast<unsigned>(topic)), subject);
   Evidence* evidence = evidence_.touch(
       key, tally.host_ns + tally.timed_ns,
       [&] {

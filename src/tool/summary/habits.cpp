@@ -1,7 +1,8 @@
 #include "tool/summary/habits.hpp"
 
 #include <algorithm>
-#include <bit>
+
+#include "tool/mixing.hpp"
 
 namespace shim::tool::summary {
 namespace {
@@ -14,12 +15,9 @@ std::uint64_t likeness_of(const Observation& observed) {
   const trace::RecordedCall& recorded = observed.recorded;
   const trace::Circumstances& of = recorded.circumstances;
   std::uint64_t hash = observed.profile.fingerprint;
-  const auto add = [&](Word word) { hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15U; };
-  add(of.thread);
-  add(of.device);
-  add(of.stream);
+  for (const Word word : {of.thread, of.device, of.stream}) hash = mixed(hash, word);
   for_each_position(recorded.call.shape->scalars & ~recorded.inputs.positions(),
-                    [&](std::size_t at) { add(recorded.call.args[at]); });
+                    [&](std::size_t at) { hash = mixed(hash, recorded.call.args[at]); });
   return hash;
 }
 

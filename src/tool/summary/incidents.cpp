@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tool/phrases.hpp"
 #include "tool/shape_key.hpp"
 
 namespace shim::tool::summary {
@@ -40,10 +41,7 @@ void add_incidents(Report& report, const trace::RecordedCall& call, const trace:
     add_entry(report.in_flight, call, where, "");
   } else if (call.failed()) {
     ++report.failed_calls;
-    std::string status;
-    append_choice(status, Enumeration::status, static_cast<Word>(call.call.status),
-                  &catalog.names());
-    count(report.failures, call, where, status);
+    count(report.failures, call, where, status_text(call.call.status, catalog.names()));
   }
   for (const trace::FindingNote& finding : call.findings) {
     ++report.finding_count;

@@ -1,6 +1,5 @@
 #include "tool/summary/report.hpp"
 
-#include "api/describe.hpp"
 #include "base/text.hpp"
 
 namespace shim::tool::summary {
@@ -29,12 +28,6 @@ std::string label_of(const Entry& entry) {
 std::string count_text(std::uint64_t count) {
   std::string text = std::to_string(count);
   for (std::size_t at = text.size(); at > 3; at -= 3) text.insert(at - 3, 1, ',');
-  return text;
-}
-
-std::string duration_text(std::uint64_t nanoseconds) {
-  std::string text;
-  append_duration(text, static_cast<std::int64_t>(std::min<std::uint64_t>(nanoseconds, INT64_MAX)));
   return text;
 }
 

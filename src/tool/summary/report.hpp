@@ -86,7 +86,6 @@ std::optional<double> gigabytes_per_second(const Tally& tally);
 std::string label_of(const Entry& entry);
 
 std::string count_text(std::uint64_t count);  // 1,234
-std::string duration_text(std::uint64_t nanoseconds);
 
 /// Without `top`, each list is as long as suits one screen.
 void write_screen(const Report& report, std::optional<std::uint64_t> top, Output& output);

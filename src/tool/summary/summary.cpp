@@ -1,4 +1,5 @@
 // cublas-shim summary: where the time went, what went wrong, and what to do about it.
+#include "tool/parsing.hpp"
 #include "tool/summary/census.hpp"
 
 namespace shim::tool {

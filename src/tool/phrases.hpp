@@ -1,0 +1,32 @@
+// Small pieces of text that several verbs print.
+#pragma once
+
+#include <string>
+
+#include "api/describe.hpp"
+
+namespace shim::tool {
+
+inline std::string calls_text(std::uint64_t count) {
+  return std::to_string(count) + (count == 1 ? " call" : " calls");
+}
+
+inline std::string duration_text(std::uint64_t nanoseconds) {
+  std::string text;
+  append_duration(text,
+                  nanoseconds > INT64_MAX ? INT64_MAX : static_cast<std::int64_t>(nanoseconds));
+  return text;
+}
+
+/// An enum's value: its name in this build or in a trace, or else its number.
+inline std::string choice_text(Enumeration enumeration, Word value, const ExtraNames& names) {
+  std::string text;
+  append_choice(text, enumeration, value, &names);
+  return text;
+}
+
+inline std::string status_text(Status status, const ExtraNames& names) {
+  return choice_text(Enumeration::status, static_cast<Word>(status), names);
+}
+
+}  // namespace shim::tool
