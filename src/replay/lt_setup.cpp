@@ -55,11 +55,12 @@ LtMatrixSetup setup_of(const LtLayout& layout) {
     throw Unplayable("it has a tiled or planar layout");
   if (layout.rows < 0 || layout.cols < 0 || layout.batches < 0 || !fits_int(layout.batches))
     throw Unplayable("one of its layouts has an impossible size");
+  constexpr std::int32_t order = 1, batch_count = 5, batch_offset = 6, batch_mode = 8;
   LtMatrixSetup setup{layout.type, layout.rows, layout.cols, layout.ld, {}};
-  if (layout.order != 0) setup.settings.push_back({1, 4, layout.order, Enumeration::lt_order});
-  if (layout.batches != 1) setup.settings.push_back({5, 4, layout.batches});
-  if (layout.stride != 0) setup.settings.push_back({6, 8, layout.stride});
-  if (layout.pointer_array != 0) setup.settings.push_back({8, 4, 1});
+  if (layout.order != 0) setup.settings.push_back({order, 4, layout.order, Enumeration::lt_order});
+  if (layout.batches != 1) setup.settings.push_back({batch_count, 4, layout.batches});
+  if (layout.stride != 0) setup.settings.push_back({batch_offset, 8, layout.stride});
+  if (layout.pointer_array != 0) setup.settings.push_back({batch_mode, 4, 1});
   return setup;
 }
 

@@ -1,5 +1,5 @@
-// All that it takes to make a recorded call again. Player runs a scene and c_program prints it, so
-// that a replay and a reproducer agree.
+// All that it takes to make a recorded call again. `replay` runs a scene and `repro` prints it, so
+// that the two agree.
 #pragma once
 
 #include "data/parcel.hpp"

@@ -14,11 +14,11 @@ constexpr std::size_t most_waiting = 16'384;  // of about 2.5 KB each
 
 const RecordedCall& Cursor::at(Index index) {
   while (next_ <= index) {
-    current_ = trace.next();
+    current_ = trace_.next();
     if (current_ != nullptr && !is_compared(*current_)) continue;
     if (current_ == nullptr ||
         static_cast<std::uint32_t>(current_->circumstances.thread) != calls_[next_].thread)
-      throw Failure(format("{} changed while it was being compared", printable(trace.path())));
+      throw Failure(format("{} changed while it was being compared", printable(trace_.path())));
     if (on_call) on_call(next_, *current_);
     ++next_;
   }

@@ -10,15 +10,15 @@ namespace shim::tool::diff {
 /// Goes forward through the compared calls of a trace.
 class Cursor {
  public:
-  Cursor(const std::string& path, std::span<const Sketch> calls) : trace(path), calls_(calls) {}
+  Cursor(const std::string& path, std::span<const Sketch> calls) : trace_(path), calls_(calls) {}
 
-  /// It is not before the last one asked for. The next overwrites it.
+  /// `index` is no less than the last one asked for. Moving on overwrites the call.
   const RecordedCall& at(Index index);
 
-  Trace trace;
   std::function<void(Index, const RecordedCall&)> on_call;  // also told of those that it passes
 
  private:
+  Trace trace_;
   std::span<const Sketch> calls_;
   const RecordedCall* current_ = nullptr;
   Index next_ = 0;

@@ -41,7 +41,7 @@ std::vector<Slowdown> find_slowdowns(const Pairing& pairing, bool may_use_host_t
     const Index partner = pairing.partner_of_a[call];
     if (partner == no_call) continue;
     const Sketch &a = pairing.a[call], &b = pairing.b[partner];
-    // The first leaves out the scalars, and the second the compute type.
+    // Either will do: a shape leaves out the scalars, and the arguments the compute type.
     if (a.shape == b.shape || a.arguments == b.arguments)
       keyed.push_back(std::uint64_t{a.shape} << 32U | call);
   }

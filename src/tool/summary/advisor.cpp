@@ -27,7 +27,8 @@ void word_misalignment(Entry& advice, const Misalignment& found, const Call& cal
   advice.hint = format("Pad it to {}.", static_cast<std::int64_t>(padded));
 }
 
-bool advise_alignment(Entry& advice, const Report& report) {
+bool advise_alignment(Entry& advice, const Report& report, const Call& call,
+                      const Misalignment& found) {
   // Launch time says nothing of how hot a product is, and neither does a CPU's time.
   const bool by_time = report.timing == Timing::gpu;
   const double share =
@@ -35,6 +36,7 @@ bool advise_alignment(Entry& advice, const Report& report) {
   advice.id = "tensor-core-alignment";
   advice.message = format("Products with {:.0f}% of the {} miss the tensor cores' fast path. ",
                           100 * share, by_time ? "GPU time" : "operations");
+  word_misalignment(advice, found, call);
   return share >= least_share;
 }
 
@@ -130,14 +132,12 @@ void Advisor::finish(Report& report) const {
                  .shape = evidence.sample.shape(),
                  .tally = evidence.tally,
                  .first = evidence.first};
-    if (evidence.topic == Topic::alignment) {
-      if (!advise_alignment(advice, report)) return;
-      word_misalignment(advice, evidence.misalignment, call);
-    } else if (evidence.topic == Topic::batch ? !advise_batch(advice, report, call)
-                                              : !advise_device_result(advice, report, call)) {
-      return;
-    }
-    report.advice.push_back(std::move(advice));
+    const bool weighs_enough = evidence.topic == Topic::alignment
+                                   ? advise_alignment(advice, report, call, evidence.misalignment)
+                               : evidence.topic == Topic::batch
+                                   ? advise_batch(advice, report, call)
+                                   : advise_device_result(advice, report, call);
+    if (weighs_enough) report.advice.push_back(std::move(advice));
   });
 }
 

@@ -31,8 +31,8 @@ class Advisor {
             const Misalignment& misalignment = {});
 
   HeavyTable<Evidence, 1024> evidence_;
-  std::array<Habits, 64>
-      threads_;  // by number. Busy threads that share one break each other's runs
+  /// By thread number. Busy threads that share one break each other's runs.
+  std::array<Habits, 64> threads_;
 };
 
 }  // namespace shim::tool::summary

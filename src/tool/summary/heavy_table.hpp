@@ -1,12 +1,9 @@
-// Rows by key, in bounded memory. It is exact until it is full. From then on it keeps the heavy
-// keys:
+// Rows by key, in bounded memory. It is exact until it is full, and then keeps the heavy keys:
 //
-// - The lighter half makes way. A new row starts with the weight of the heaviest that ever did, as
-// in
-//   the Space-Saving algorithm, so a key that comes late can overtake those that came early.
+// - The lighter half makes way. A new row starts with the weight of the heaviest that ever did,
+//   as in the Space-Saving algorithm, so a key that comes late can overtake the early ones.
 // - A new key gets a row with a chance in proportion to its weight. That keeps a flood of light
-// keys
-//   cheap, and costs a frequent key only its first few dozen turns.
+//   keys cheap, and costs a frequent key only its first few dozen turns.
 #pragma once
 
 #include <algorithm>

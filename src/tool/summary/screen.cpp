@@ -114,15 +114,18 @@ class Screen {
     list(report_.failed_calls, "Failures", report_.failures, [&](const Entry& each) {
       line(format("  {} x {} from {}, first {}", count_text(each.tally.calls), each.id,
                   label_of({each.routine}), where(each)));
+      return each.tally.calls;
     });
     list(report_.finding_count, "Findings", report_.findings, [&](const Entry& each) {
       line(format("  {} x {} [{}] {}, first {}", count_text(each.tally.calls),
                   clipped(each.severity, 10), clipped(each.id, 30), label_of({each.routine}),
                   where(each)));
       line("    " + clipped(each.message, width - 4));
+      return each.tally.calls;
     });
     list(report_.calls_in_flight, "In flight", report_.in_flight, [&](const Entry& each) {
       line(format("  {} in thread {}, {}", label_of(each), each.first.thread, where(each)));
+      return 1U;
     });
   }
 
@@ -130,6 +133,7 @@ class Screen {
     list(report_.advice.size(), "Advice", report_.advice, [&](const Entry& each) {
       wrapped(format("  [{}] {} {}", each.id, each.message, each.hint));
       wrapped(format("    See {}, {}", label_of(each), where(each)));
+      return 1U;
     });
   }
 
@@ -180,15 +184,13 @@ class Screen {
                   report_.traces.size() > 1 ? " of " + printable(path) : "", place(entry));
   }
 
+  /// `write` returns how many of the total an entry stands for.
   void list(std::uint64_t total, std::string_view title, const std::vector<Entry>& entries,
             auto write) {
     if (total == 0) return;
     line(format("\n{}: {}", title, count_text(total)));
     const std::size_t shown = std::min<std::uint64_t>(entries.size(), top_.value_or(usual_rows));
-    for (const Entry& entry : std::span(entries).first(shown)) {
-      write(entry);
-      total -= &entries == &report_.advice ? 1 : entry.tally.calls;
-    }
+    for (const Entry& entry : std::span(entries).first(shown)) total -= write(entry);
     if (total != 0) line(format("  and {} more", count_text(total)));
   }
 
