@@ -61,7 +61,6 @@ std::optional<Tolerance> Comparer::tolerance_for(DataType type) const {
 void Comparer::compare_fields(const RecordedCall& a, const RecordedCall& b) {
   const FieldHashes of_a = hash_fields(a);
   const FieldHashes of_b = hash_fields(b);
-  found_.cause.reset();
   found_.status_differs = of_a.status != of_b.status;
   if (found_.status_differs) found_.cause = Cause::status;
   if (of_a.modes != of_b.modes) found_.cause = Cause::mode;
@@ -69,66 +68,62 @@ void Comparer::compare_fields(const RecordedCall& a, const RecordedCall& b) {
   found_.fields_differ = found_.cause.has_value();
 }
 
-void Comparer::compare_elements(NumberChange change, DataType type, std::string_view a,
-                                std::string_view b) {
+bool Comparer::compare_elements(NumberChange& change, DataType type, std::string_view a,
+                                std::string_view b) const {
   const std::optional<Tolerance> tolerance = tolerance_for(type);
-  const Difference difference = difference_of(type, a, b, tolerance.value_or(Tolerance{}));
-  if (difference.differing == 0) return;
+  Difference& difference = change.elements.emplace();
+  difference.type = type;
+  difference.add(a, b, tolerance.value_or(Tolerance{}));
+  if (difference.differing == 0) return false;
   change.counts = !tolerance || !difference.is_within_tolerance();
-  change.elements = difference;
   if (size_of(type) != 0) change.error = difference.norm_error();
-  found_.numbers.push_back(change);
+  return true;
 }
 
-void Comparer::compare_statistics(NumberChange change, DataType type, const Statistics& a,
-                                  const Statistics& b) {
+void Comparer::compare_statistics(NumberChange& change, DataType type, const Statistics& a,
+                                  const Statistics& b) const {
   const double count = static_cast<double>(change.bytes) / size_of(real_type(type));
   change.statistics = {a, b};
   change.error = norm_error_at_least(a, b, count);
   std::optional<Tolerance> tolerance = tolerance_for(type);
   if (tolerance && is_complex(type)) tolerance->rtol *= std::sqrt(2.0);  // they are of the parts
   change.counts = !tolerance || !may_be_within(a, b, count, *tolerance);
-  if (!change.counts) found_.is_estimate = true;
-  found_.numbers.push_back(change);
 }
 
 void Comparer::compare_host_values(Cause cause, const HostValues& a, const HostValues& b) {
   for_each_number(a, [&](std::size_t at) {
     if (!b.has(at) || a.at(at) == b.at(at)) return;
-    const NumberChange change{cause, static_cast<std::uint8_t>(at), -1, a.at(at).size(), true};
-    if (a.type_at(at) == b.type_at(at) && a.at(at).size() == b.at(at).size())
-      return compare_elements(change, a.type_at(at), a.at(at), b.at(at));
-    found_.numbers.push_back(change);
+    NumberChange change(cause, static_cast<std::uint8_t>(at), -1, a.at(at).size());
+    change.is_on_host = true;
+    const bool are_alike = a.type_at(at) == b.type_at(at) && a.at(at).size() == b.at(at).size();
+    if (!are_alike || compare_elements(change, a.type_at(at), a.at(at), b.at(at)))
+      found_.numbers.push_back(change);
   });
 }
 
-void Comparer::compare_operand(const Call& call, const trace::Contents& a,
+bool Comparer::compare_operand(NumberChange& change, const Call& call, const trace::Contents& a,
                                const trace::Contents& b) {
-  NumberChange change{a.is_after ? Cause::output : Cause::input, a.position, a.group,
-                      a.elements.size};
   const bool has_a = a_.load(a.elements, bytes_a_);
   const bool has_b = b_.load(b.elements, bytes_b_);
   const bool is_damaged = has_a != (a.elements.offset != 0) || has_b != (b.elements.offset != 0);
-  if (is_damaged || a.type != b.type || a.elements.size != b.elements.size) {
-    found_.numbers.push_back(change);
-  } else if (has_a && has_b) {
-    const std::size_t before = found_.numbers.size();
+  if (is_damaged || a.type != b.type || a.elements.size != b.elements.size) return true;
+  if (has_a && has_b) {
     const auto size = static_cast<std::size_t>(call[Role::element_size]);
     const bool is_guess = transfers(call.family()) && size < outline_.element_types.size() &&
                           size != 0 && change.bytes % size == 0;
-    compare_elements(change, is_guess ? outline_.element_types.at(size) : a.type, bytes_a_,
-                     bytes_b_);
+    const DataType type = is_guess ? outline_.element_types.at(size) : a.type;
+    if (compare_elements(change, type, bytes_a_, bytes_b_)) return true;
     // What read as two NaNs may have been two integers.
-    if (is_guess && !tolerance_ && found_.numbers.size() == before)
-      compare_elements(change, DataType::none, bytes_a_, bytes_b_);
-  } else if (size_of(a.type) != 0) {
+    return is_guess && !tolerance_ && compare_elements(change, DataType::none, bytes_a_, bytes_b_);
+  }
+  if (size_of(a.type) != 0) {
     compare_statistics(change, a.type, has_a ? statistics_of(a.type, bytes_a_) : a.statistics,
                        has_b ? statistics_of(b.type, bytes_b_) : b.statistics);
   } else {  // a transfer has no statistics, and the computations on its data will tell
     change.counts = !tolerance_;
-    if (!change.counts) found_.is_estimate = true;
-    found_.numbers.push_back(change);
   }
+  if (!change.counts) found_.is_estimate = true;
+  return true;
 }
 
 void Comparer::compare_contents(const RecordedCall& a, const RecordedCall& b) {
@@ -136,16 +131,22 @@ void Comparer::compare_contents(const RecordedCall& a, const RecordedCall& b) {
   for (std::size_t at = 0; at < a.contents.size(); ++at) {
     const trace::Contents& of = a.contents[at];
     const trace::Contents* other = counterpart(of, at, b.contents);
-    if (other != nullptr && other->elements.digest != of.elements.digest)
-      compare_operand(a.call, of, *other);
+    if (other == nullptr || other->elements.digest == of.elements.digest) continue;
+    NumberChange& change = found_.numbers.emplace_back(of.is_after ? Cause::output : Cause::input,
+                                                       of.position, of.group, of.elements.size);
+    if (!compare_operand(change, a.call, of, *other)) found_.numbers.pop_back();
   }
 }
 
-const Comparison& Comparer::compare(const RecordedCall& a, const RecordedCall& b) {
+const Comparison& Comparer::compare(const RecordedCall& a, const RecordedCall& b,
+                                    bool have_same_record) {
   found_.numbers.clear();
-  found_.is_estimate = false;
-  compare_fields(a, b);
-  compare_host_values(Cause::argument, a.inputs, b.inputs);
+  found_.cause.reset();
+  found_.fields_differ = found_.status_differs = found_.is_estimate = false;
+  if (!have_same_record) {
+    compare_fields(a, b);
+    compare_host_values(Cause::argument, a.inputs, b.inputs);
+  }
   compare_contents(a, b);
   compare_host_values(Cause::output, a.outputs, b.outputs);
   for (const NumberChange& each : found_.numbers) {

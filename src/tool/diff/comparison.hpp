@@ -8,16 +8,19 @@ namespace shim::tool::diff {
 
 /// In an operand, or in a scalar on the host.
 struct NumberChange {
+  NumberChange(Cause of_kind, std::uint8_t at, std::int32_t in_group, std::uint64_t size)
+      : cause(of_kind), position(at), group(in_group), bytes(size) {}
+
   Cause cause;
   std::uint8_t position;
-  std::int32_t group = -1;
-  std::uint64_t bytes = 0;
+  std::int32_t group;
+  std::uint64_t bytes;
   bool is_on_host = false;
   bool counts = true;  // it is beyond the tolerance
-  std::optional<Difference> elements = {};
-  std::optional<Both<Statistics>> statistics = {};  // if only a checksum was kept
+  std::optional<Difference> elements;
+  std::optional<Both<Statistics>> statistics;  // if only a checksum was kept
   /// Of the norm. From statistics, it is the least that they allow.
-  std::optional<double> error = {};
+  std::optional<double> error;
 };
 
 struct Comparison {
@@ -43,17 +46,22 @@ class Comparer {
            std::optional<Tolerance> tolerance)
       : a_(a), b_(b), outline_(outline_a), tolerance_(tolerance) {}
 
-  /// The next comparison overwrites it.
-  const Comparison& compare(const RecordedCall& a, const RecordedCall& b);
+  /// `have_same_record` is by their sketches. The next comparison overwrites what it returns.
+  const Comparison& compare(const RecordedCall& a, const RecordedCall& b, bool have_same_record);
 
  private:
   void compare_fields(const RecordedCall& a, const RecordedCall& b);
   void compare_host_values(Cause cause, const HostValues& a, const HostValues& b);
   void compare_contents(const RecordedCall& a, const RecordedCall& b);
-  void compare_operand(const Call& call, const trace::Contents& a, const trace::Contents& b);
-  void compare_elements(NumberChange change, DataType type, std::string_view a, std::string_view b);
-  void compare_statistics(NumberChange change, DataType type, const Statistics& a,
-                          const Statistics& b);
+
+  // These fill in a change. The first two return whether there is one.
+  bool compare_operand(NumberChange& change, const Call& call, const trace::Contents& a,
+                       const trace::Contents& b);
+  bool compare_elements(NumberChange& change, DataType type, std::string_view a,
+                        std::string_view b) const;
+  void compare_statistics(NumberChange& change, DataType type, const Statistics& a,
+                          const Statistics& b) const;
+
   [[nodiscard]] std::optional<Tolerance> tolerance_for(DataType type) const;
 
   trace::Reader &a_, &b_;

@@ -12,13 +12,16 @@ class DataChecker {
  public:
   void check(trace::Reader& trace, const trace::Blob& blob) {
     if (blob.offset == 0) return;
-    std::uint64_t& known = checked_[mixed(0, blob.offset) % checked_.size()];
+    std::uint64_t& known = checked_[blob.offset / trace::aligned(1) % slots];
     if (known != blob.offset) trace.load(blob, bytes_);
     known = blob.offset;
   }
 
  private:
-  std::vector<std::uint64_t> checked_ = std::vector<std::uint64_t>(1U << 17U);
+  /// Neighbours in the file are neighbours here, for the cache. A prime spreads blobs of one size.
+  static constexpr std::size_t slots = 131'071;
+
+  std::vector<std::uint64_t> checked_ = std::vector<std::uint64_t>(slots);
   std::string bytes_;
 };
 

@@ -19,9 +19,11 @@ class Pairing {
   /// ones that are most alike. Partners are always of one routine.
   void join_in_order(std::span<const Index> in_a, std::span<const Index> in_b);
 
+  /// Of a call of A that has one.
+  [[nodiscard]] const Sketch& partner(Index in_a) const { return b[partner_of_a[in_a]]; }
+
   [[nodiscard]] bool has_same_partner(Index in_a) const {
-    return in_a != no_call && partner_of_a[in_a] != no_call &&
-           a[in_a].is_same_as(b[partner_of_a[in_a]]);
+    return in_a != no_call && partner_of_a[in_a] != no_call && a[in_a].is_same_as(partner(in_a));
   }
 
   std::span<const Sketch> a, b;

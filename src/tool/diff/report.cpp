@@ -85,7 +85,7 @@ class Survey {
     for (Index call = 0; call < pairing_.a.size(); ++call) {
       if (pairing_.partner_of_a[call] == no_call) continue;
       ++report_.pairs;
-      const Sketch &a = pairing_.a[call], &b = pairing_.b[pairing_.partner_of_a[call]];
+      const Sketch &a = pairing_.a[call], &b = pairing_.partner(call);
       if (!a.is_same_as(b)) {
         // With the same numbers, it differs whatever the tolerance, and only the first is shown.
         const bool is_plain = a.numbers == b.numbers && a.has_data_of(b);
@@ -113,11 +113,12 @@ class Survey {
       };
     }
     Comparer comparer(traces_[0], traces_[1], outlines_[0], report_.tolerance);
-    std::vector<Index> left =
-        visit_pairs(cursors[0], cursors[1], pairing_, calls,
-                    [&](Index index, const RecordedCall& a, const RecordedCall& b) {
-                      take_in(index, comparer.compare(a, b), a, b);
-                    });
+    std::vector<Index> left = visit_pairs(
+        cursors[0], cursors[1], pairing_, calls,
+        [&](Index index, const RecordedCall& a, const RecordedCall& b) {
+          const bool have_same_record = pairing_.a[index].record == pairing_.partner(index).record;
+          take_in(index, comparer.compare(a, b, have_same_record), a, b);
+        });
     for (std::size_t side = 0; side < 2; ++side) {
       if (!wanted_.at(side).empty()) cursors.at(side).at(wanted_.at(side).rbegin()->first);
     }
@@ -125,8 +126,7 @@ class Survey {
   }
 
   void take_in(Index index, const Comparison& found, const RecordedCall& a, const RecordedCall& b) {
-    const bool is_counted =
-        pairing_.a[index].lacks_data || pairing_.b[pairing_.partner_of_a[index]].lacks_data;
+    const bool is_counted = pairing_.a[index].lacks_data || pairing_.partner(index).lacks_data;
     if (found.lacks_data && !found.cause && !is_counted) ++without_data_;
     if (found.is_equal()) return;
     ++(found.cause ? report_.differing : report_.within_tolerance);

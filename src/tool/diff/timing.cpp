@@ -24,7 +24,7 @@ struct Samples {
     b.clear();
     for (const Index call : calls) {
       const float in_a = pairing.a[call].*clock;
-      const float in_b = pairing.b[pairing.partner_of_a[call]].*clock;
+      const float in_b = pairing.partner(call).*clock;
       if (in_a < 0 || in_b < 0) continue;
       a.push_back(in_a);
       b.push_back(in_b);
