@@ -17,10 +17,9 @@ std::int64_t as_time(std::uint64_t bits) {
 
 template <class Note>
 bool add_note(std::string_view payload, std::vector<Note>& notes, std::size_t most) {
-  Note note;
-  if (!decode(payload, note)) return false;
-  if (notes.size() < most) notes.push_back(std::move(note));
-  return true;
+  const bool is_whole = decode(payload, notes.emplace_back());
+  if (!is_whole || notes.size() > most) notes.pop_back();
+  return is_whole;
 }
 
 /// As the routine would get it, so that a check sees what would run.
@@ -38,13 +37,6 @@ void restore_values(Call& call, const HostValues& inputs) {
     if (param.width != Width::element) return;
     inputs.at(at).copy(reinterpret_cast<char*>(&call.values[param.slot]), sizeof(Call::Value));
   });
-}
-
-std::shared_ptr<const LtMatmul> descriptors_in(const HostValues& inputs) {
-  if (!inputs.has(HostValues::lt_descriptors)) return nullptr;
-  auto lt = std::make_shared<LtMatmul>();
-  inputs.at(HostValues::lt_descriptors).copy(reinterpret_cast<char*>(lt.get()), sizeof *lt);
-  return lt;
 }
 
 }  // namespace
@@ -91,6 +83,18 @@ std::span<const Word> LaneReader::read_words(std::size_t slot) {
   return long_call_;
 }
 
+void LaneReader::restore_descriptors() {
+  call.lt = nullptr;
+  if (call.call.family() == Family::lt_matmul && call.inputs.has(HostValues::lt_descriptors)) {
+    if (descriptors_.use_count() != 1) descriptors_ = std::make_shared<LtMatmul>();
+    const std::string_view bytes = call.inputs.at(HostValues::lt_descriptors);
+    if (bytes.size() < sizeof(LtMatmul)) *descriptors_ = {};
+    bytes.copy(reinterpret_cast<char*>(descriptors_.get()), sizeof(LtMatmul));
+    call.lt = descriptors_;
+  }
+  call.call.lt = call.lt.get();
+}
+
 bool LaneReader::unpack(std::span<const Word> words) {
   const Word last_caller = call.circumstances.caller;
   std::memcpy(static_cast<void*>(&call.circumstances), words.data(), sizeof call.circumstances);
@@ -108,8 +112,7 @@ bool LaneReader::unpack(std::span<const Word> words) {
   for (std::size_t at = 0; at < shape.count; ++at)
     call.call.args[at] = as_passed(shape.all[at], words[at]);
   if (shape.api == Api::legacy || shape.api == Api::xt) restore_values(call.call, call.inputs);
-  call.lt = shape.family == Family::lt_matmul ? descriptors_in(call.inputs) : nullptr;
-  call.call.lt = call.lt.get();
+  restore_descriptors();
   call.call.status = Status::success;
   call.call.returned = 0;
   call.outputs.assign({});

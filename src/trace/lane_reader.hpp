@@ -27,6 +27,7 @@ class LaneReader {
   }
   Tag first_tag_of_next_block();
   std::span<const Word> read_words(std::size_t slot);
+  void restore_descriptors();
   bool unpack(std::span<const Word> words);
   void read_notes();
   bool read_note(Tag tag, std::string_view payload);
@@ -43,6 +44,7 @@ class LaneReader {
   std::array<std::array<Word, slot_words>, slot_count> slots_{};
   std::uint32_t used_slots_ = 0;
   std::vector<Word> long_call_;
+  std::shared_ptr<LtMatmul> descriptors_;  // used again, unless a copy of a call has kept it
 };
 
 }  // namespace shim::trace

@@ -65,6 +65,14 @@ def test_json_has_what_the_descriptors_held(verbs, scene):
     assert lt["attributes"] == {"CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET": 40}
 
 
+def test_descriptors_owe_nothing_to_those_of_the_call_before(verbs, scene):
+    for _ in range(2):
+        scene.lt(layout(8, 2), layout(2, 4), layout(8, 4))
+    held = scene.calls[1].inputs["descriptors"]
+    held.data = held.data[: -8 * len(layout(8, 4))]  # so D's layout is a new one's
+    assert [call["lt"]["m"] for call in verbs.calls(scene)] == [8, 0]
+
+
 def test_a_routine_of_a_later_release_is_shown_and_counted(verbs, scene):
     scene.add(Signature("cublasFuture", (Parameter("size", 4, 0, 0),)), {"size": 9})
     assert "cublasFuture(size=9) = CUBLAS_STATUS_SUCCESS" in verbs.text("dump", scene)

@@ -2,33 +2,26 @@
 
 #include <bit>
 
+#include "base/hash.hpp"
 #include "tool/shape_key.hpp"
 
 namespace shim::tool::summary {
 namespace {
-
-__extension__ using Wide = unsigned __int128;
 
 /// Below both, a GPU takes about as long to launch a call as to run it.
 constexpr double small_operations = 1e7, small_bytes = 1e6;
 
 std::uint64_t fingerprint_of(const trace::RecordedCall& recorded) {
   const Call& call = recorded.call;
-  const std::span<const Word> values = recorded.inputs.words();
+  // Only its high bits index the table, so this can be cheaper than mixed().
   std::uint64_t hash = 0;
   const auto add = [&](Word word) { hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15U; };
   add(static_cast<Word>(call.routine->index() * 2) + (call[Role::pivots] == 0 ? 1 : 0));
   add(recorded.circumstances.math_mode);
-  std::size_t next = 0;
-  // A cublasLtMatmul has dozens, so they go two at a time, into the halves of one product.
-  for (; next + 1 < values.size(); next += 2) {
-    const Wide product =
-        Wide{hash ^ values[next] ^ 0xa0761d6478bd642fU} * (values[next + 1] ^ 0xe7037ed1a0b428dbU);
-    hash = static_cast<std::uint64_t>(product ^ product >> 64U);
-  }
-  if (next < values.size()) add(values[next]);
   for_each_position(call.shape->numbers, [&](std::size_t at) { add(call.args[at]); });
-  return hash;
+  // A cublasLtMatmul has dozens of these, too many to take one after another.
+  const std::span<const Word> values = recorded.inputs.words();
+  return hash ^ checksum({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
 }
 
 bool has_batched_form(Family family) {
