@@ -170,10 +170,14 @@ def test_a_tolerance(record, diff, capture):
 @pytest.mark.parametrize("capture", ["data", "off"])
 @pytest.mark.parametrize("threads", ["+0,1,2,3", "3,2,1,0", "+31,0,2", "2,013", "3012"])
 def test_threads_in_any_order_and_with_any_share_of_the_work(record, diff, threads, capture):
-    plain = record(threads="+0,1,2,3", capture=capture)
-    report = diff(plain, record(threads=threads, capture=capture))
-    assert (report["verdict"], report["pairs"]) == ("equal", 4 * CALLS)
-    assert (report["moved"] == 0) == (threads.count(",") == 3)
+    other = record(threads=threads, capture=capture)
+    at_once, in_turn = (
+        diff(record(threads=plain, capture=capture), other) for plain in ("+0,1,2,3", "0,1,2,3")
+    )
+    for report in (at_once, in_turn):
+        assert (report["verdict"], report["pairs"]) == ("equal", 4 * CALLS)
+    # Threads that run at once may happen to take the other's order, and then nothing has moved.
+    assert (in_turn["moved"] == 0) == (threads.count(",") == 3)
 
 
 @pytest.mark.parametrize("threads", ["3,2,1,0", "2,31,0", "3012"])
