@@ -4,10 +4,6 @@ target_link_libraries(check_cases PRIVATE Threads::Threads)
 shim_add_client_program(device_scalars device_scalars.c)
 target_compile_options(check_cases PRIVATE -O0 -g)  # a tail call would leave no line to report
 
-add_executable(on_a_fake_gpu on_a_fake_gpu.cpp)
-target_link_libraries(on_a_fake_gpu PRIVATE shim_check GTest::gtest_main)
-target_compile_options(on_a_fake_gpu PRIVATE -O0)
-
 # For tests/unit/blame_test.cpp: a version of cuBLAS that no machine has.
 foreach(name cublas cublasLt)
   add_library(hollow_${name} MODULE hollow_library.c)

@@ -100,7 +100,6 @@ TEST_F(RuleReports, operand_out_of_bounds_when_it_stays_in_its_page) {
   EXPECT_FALSE(refused);
 }
 
-/// The CPU back end has no band or packed routines, so these reach the scan only here.
 TEST_F(RuleReports, non_finite_input_when_in_a_band_or_a_packed_triangle) {
   settings.check = CheckLevel::deep;
   device.pageable = true;

@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
-#include "../unit/fake_gpu.hpp"
 #include "api/lt_matmul.hpp"
 #include "check/fetch.hpp"
+#include "fake_gpu.hpp"
 
 namespace shim {
 namespace {
