@@ -38,11 +38,11 @@ constexpr std::array<Attribute<LtLayout>, 6> layout_attributes{{
 }};
 constexpr std::array<Attribute<LtLayout>, 1> complex_attribute{{{7, 8, &LtLayout::plane_offset}}};
 
-// Versions before 12.8 lack the second, and then it keeps its default.
-constexpr std::array<Attribute<LtLayout>, 2> batch_attributes{{
-    {6, 8, &LtLayout::stride},
-    {8, 4, &LtLayout::pointer_array},
-}};
+constexpr std::array<Attribute<LtLayout>, 1> stride_attribute{{{6, 8, &LtLayout::stride}}};
+
+// Versions before 12.8 lack it, and then it keeps its default.
+constexpr std::array<Attribute<LtLayout>, 1> batch_mode_attribute{
+    {{8, 4, &LtLayout::pointer_array}}};
 
 template <class Descriptor, std::size_t Count>
 bool read(GetAttribute get, Word descriptor,
@@ -59,8 +59,9 @@ bool is_there(Word descriptor) { return is_readable(to_pointer(descriptor), size
 bool read_layout(GetAttribute get, Word descriptor, LtLayout& into) {
   if (!is_there(descriptor) || !read(get, descriptor, layout_attributes, into)) return false;
   if (is_complex(static_cast<DataType>(into.type))) read(get, descriptor, complex_attribute, into);
-  if (into.batches > 1) read(get, descriptor, batch_attributes, into);
-  return true;
+  if (into.batches > 1) read(get, descriptor, stride_attribute, into);
+  read(get, descriptor, batch_mode_attribute, into);
+  return into.pointer_array <= 1;  // in a grouped layout, the sizes themselves are on the GPU
 }
 
 }  // namespace

@@ -62,7 +62,8 @@ inline bool read_attribute(GetAttribute get, Word descriptor, int id, int bytes,
   return true;
 }
 
-/// Asks cuBLASLt what the call's descriptors hold. False if it does not know one of them.
+/// Asks cuBLASLt what the call's descriptors hold. False if it does not know one of them, or if
+/// one is of a kind that LtLayout cannot describe.
 bool read_descriptors(const Call& call, const LtGetters& getters, LtMatmul& into);
 
 }  // namespace shim

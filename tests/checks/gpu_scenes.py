@@ -81,17 +81,26 @@ class Scenes:
         succeed(self.driver.cuMemFreeAsync(x, stream))
         succeed(self.driver.cuStreamEndCapture(stream, byref(c_void_p())))
 
-    def lt_matmul(self, d_floats=32, by_rows=False, bias_floats=0, alpha=ONE, a_is_d=False) -> int:
-        """D, 8 x 4, from A, 8 x 8, and B, 8 x 4. C is D."""
+    def lt_matmul(
+        self, d_floats=32, by_rows=False, bias_floats=0, alpha=ONE, a_is_d=False, listed=False
+    ) -> int:
+        """D, 8 x 4, from A, 8 x 8, and B, 8 x 4. C is D. A listed matrix is a batch of one."""
         lt, f32, compute_32f = self.cublas, 0, 68
-        order, epilogue, bias_pointer, with_bias = 1, 7, 8, 4
+        order, batch_mode, epilogue, bias_pointer, with_bias = 1, 8, 7, 8, 4
 
         def layout(rows, cols):
             sizes = map(c_uint64, (rows, cols, cols if by_rows else rows))
             made = self.made_by(lt.cublasLtMatrixLayoutCreate, f32, *sizes)
-            value = byref(c_int(by_rows))
-            succeed(lt.cublasLtMatrixLayoutSetAttribute(made, order, value, c_size_t(4)))
+            for name, value in [(order, by_rows), (batch_mode, listed)]:
+                succeed(
+                    lt.cublasLtMatrixLayoutSetAttribute(
+                        made, name, byref(c_int(value)), c_size_t(4)
+                    )
+                )
             return made
+
+        def passed(matrix):
+            return c_void_p(self.memory.upload(np.array([matrix.value]))) if listed else matrix
 
         product = self.made_by(lt.cublasLtMatmulDescCreate, compute_32f, f32)
         if bias_floats:
@@ -100,8 +109,9 @@ class Scenes:
             succeed(set_attribute(product, epilogue, byref(c_int(with_bias)), c_size_t(4)))
             succeed(set_attribute(product, bias_pointer, byref(bias), c_size_t(8)))
         a = self.floats(64)
-        inputs = [a, layout(8, 8), self.floats(32), layout(8, 4)]
-        d = [a if a_is_d else self.floats(d_floats), layout(8, 4)]
+        inputs = [passed(a), layout(8, 8), passed(self.floats(32)), layout(8, 4)]
+        self.d = a if a_is_d else self.floats(d_floats)
+        d = [passed(self.d), layout(8, 4)]
         rest = [byref(c_float(0)), *d, *d, None, None, c_size_t(0), None]
         return lt.cublasLtMatmul(self.made_by(lt.cublasLtCreate), product, alpha, *inputs, *rest)
 
@@ -109,6 +119,12 @@ class Scenes:
         succeed(self.lt_matmul())
         succeed(self.lt_matmul(by_rows=True))
         succeed(self.lt_matmul(bias_floats=8))
+
+    def lt_array_of_one_pointer(self):
+        succeed(self.lt_matmul(listed=True))
+        product = np.zeros(32, np.float32)
+        self.memory.take_back(self.d.value, product)
+        assert (product == 8).all()
 
     def lt_short_output(self):
         assert self.lt_matmul(d_floats=31, by_rows=True) != 0

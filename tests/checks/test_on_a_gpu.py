@@ -15,6 +15,7 @@ SCENES = {
     "past_the_mappings": [("operand-out-of-bounds", "x")],
     "allocation_in_capture": [],
     "lt_exact_fit": [],
+    "lt_array_of_one_pointer": [],
     "lt_short_output": [("operand-out-of-bounds", "D")],
     "lt_short_bias": [("operand-out-of-bounds", "bias")],
     "lt_output_is_input": [("operand-overlap", "D")],
