@@ -16,11 +16,19 @@ target_link_libraries(cublas_shim PRIVATE shim_check shim_backend shim_trace shi
 target_include_directories(cublas_shim INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 shim_publish(cublas_shim cublas)
 shim_make_guest(cublas_shim "${CMAKE_CURRENT_SOURCE_DIR}/shim/exports.map")
+include(CheckLinkerFlag)
+set(layout "${CMAKE_CURRENT_SOURCE_DIR}/shim/frequent.ld")
+check_linker_flag(CXX "-T${layout}" CUBLAS_SHIM_LINKER_TAKES_LAYOUT)  # gold and mold do not
+if(CUBLAS_SHIM_LINKER_TAKES_LAYOUT)
+  target_link_options(cublas_shim PRIVATE "-T${layout}")
+  set_property(TARGET cublas_shim APPEND PROPERTY LINK_DEPENDS "${layout}")
+endif()
 set_source_files_properties(base/libc_dlsym.cpp shim/dlsym_hook.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-lto")
 
-set_source_files_properties(shim/exports.cpp
-  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:Clang>:-Wno-return-type-c-linkage>")
+# Vectorised, each export would fetch a Call's first values from a page of constants.
+set_source_files_properties(shim/exports.cpp PROPERTIES COMPILE_OPTIONS
+  "-fno-tree-slp-vectorize;$<$<CXX_COMPILER_ID:Clang>:-Wno-return-type-c-linkage>")
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 add_executable(cublas-shim ${tool_sources})

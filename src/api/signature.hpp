@@ -21,13 +21,28 @@ struct alignas(2 * sizeof(Real)) ComplexValue {
 // This also completes the types, which clang wants before a C function returns one.
 static_assert(sizeof(ComplexValue<float>) == 8 && sizeof(ComplexValue<double>) == 16);
 
-enum class Machine : std::uint8_t { nothing, character, int32, int64, pointer, f32, f64, c32, c64 };
+enum class Machine : std::uint8_t {
+  nothing,
+  status,
+  character,
+  int32,
+  int64,
+  pointer,
+  f32,
+  f64,
+  c32,
+  c64
+};
 
 template <Machine>
 struct CType;
 template <>
 struct CType<Machine::nothing> {
   using Type = void;
+};
+template <>
+struct CType<Machine::status> {
+  using Type = Status;
 };
 template <>
 struct CType<Machine::character> {
@@ -82,7 +97,7 @@ constexpr Machine machine_of(const Routine& routine, const Param& param) {
 
 constexpr Machine machine_of_result(const Routine& routine) {
   switch (routine.shape->returns) {
-    case Returns::status: return Machine::int32;
+    case Returns::status: return Machine::status;
     case Returns::nothing: return Machine::nothing;
     case Returns::result: return machine_of(routine, routine.shape->param(Role::result));
     default: return Machine::int64;
@@ -146,27 +161,22 @@ T get_argument(const Call& call, std::size_t at) {
 
 template <class T>
 void put_result(Call& call, T value) {
-  if constexpr (std::is_same_v<T, std::int64_t>) {
+  if constexpr (std::is_same_v<T, Status>) {
+    call.status = value;
+  } else if constexpr (std::is_same_v<T, std::int64_t>) {
     call.returned = value;
   } else {
-    if constexpr (std::is_same_v<T, std::int32_t>) {
-      if (call.shape->returns == Returns::status) {
-        call.status = static_cast<Status>(value);
-        return;
-      }
-    }
     std::memcpy(call.values.data(), &value, sizeof value);
   }
 }
 
 template <class T>
 T get_result(const Call& call) {
-  if constexpr (std::is_same_v<T, std::int64_t>) {
+  if constexpr (std::is_same_v<T, Status>) {
+    return call.status;
+  } else if constexpr (std::is_same_v<T, std::int64_t>) {
     return call.returned;
   } else if constexpr (!std::is_void_v<T>) {
-    if constexpr (std::is_same_v<T, std::int32_t>) {
-      if (call.shape->returns == Returns::status) return static_cast<T>(call.status);
-    }
     return value_in<T>(call.values[0]);
   }
 }

@@ -5,26 +5,29 @@
 namespace shim {
 namespace {
 
-template <class Function>
-struct Invoker;
-
 template <class Result, class... Params>
-struct Invoker<Result(Params...)> {
-  static void invoke(void* function, Call& call) {
-    [&]<std::size_t... At>(std::index_sequence<At...>) {
-      auto* typed = reinterpret_cast<Result (*)(Params...)>(function);
-      if constexpr (std::is_void_v<Result>) {
-        typed(get_argument<Params>(call, At)...);
-      } else {
-        put_result(call, typed(get_argument<Params>(call, At)...));
-      }
+void invoke_as(void* function, Call& call) {
+  [&]<std::size_t... At>(std::index_sequence<At...>) {
+    auto* typed = reinterpret_cast<Result (*)(Params...)>(function);
+    if constexpr (std::is_void_v<Result>) {
+      typed(get_argument<Params>(call, At)...);
+    } else {
+      put_result(call, typed(get_argument<Params>(call, At)...));
     }
-    (std::index_sequence_for<Params...>{});
   }
-};
+  (std::index_sequence_for<Params...>{});
+}
+
+/// Each integer or pointer travels in a word of its own, so most routines differ only in how many
+/// they take, and can share their code.
+template <class Function>
+constexpr Invoke invoker_for = nullptr;
+template <class Result, class... Params>
+constexpr Invoke invoker_for<Result(Params...)> =
+    &invoke_as<Result, std::conditional_t<fits_word<Params>, Word, Params>...>;
 
 constexpr std::array<Invoke, routine_count> invokers{
-#define ROUTINE(symbol, shape, precision) &Invoker<Signature<RoutineId::symbol>>::invoke,
+#define ROUTINE(symbol, shape, precision) invoker_for<Signature<RoutineId::symbol>>,
 #include "api/routines.inc"
 #undef ROUTINE
 };

@@ -39,13 +39,13 @@ bool probe_readable(const void* address) {
 bool are_pages_readable(const void* address, std::size_t size) {
   const auto first = reinterpret_cast<std::uintptr_t>(address);
   if (first < page_size || size == 0 || first + size < first) return false;
-  auto& known = this_thread().readable_pages;
+  ThreadState& thread = this_thread();
   for (std::uintptr_t page = first / page_size; page <= (first + size - 1) / page_size; ++page) {
-    std::uintptr_t& slot = known[page % known.size()];
-    if (slot == page) continue;
+    if (remembers_page(thread, page)) continue;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     if (!probe_readable(reinterpret_cast<const void*>(page * page_size))) return false;
-    slot = page;
+    std::shift_right(thread.readable_pages.begin(), thread.readable_pages.end(), 1);
+    thread.readable_pages.front() = page;
   }
   return true;
 }

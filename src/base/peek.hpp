@@ -1,6 +1,7 @@
 // Reading through a pointer that the program passed, which may point anywhere.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -22,12 +23,16 @@ inline bool is_on_own_stack(const void* address, std::size_t size) {
   return is_on_stack(this_thread(), address, size);
 }
 
+/// A search, since two pages that shared a place in a table would cost a system call at each turn.
+inline bool remembers_page(const ThreadState& thread, std::uintptr_t page) {
+  return std::ranges::find(thread.readable_pages, page) != thread.readable_pages.end();
+}
+
 /// Whether the bytes lie in one page that the thread remembers as readable.
 inline bool was_readable(const ThreadState& thread, const void* address, std::size_t size) {
   const auto first = reinterpret_cast<std::uintptr_t>(address);
   const std::uintptr_t page = first / page_size;
-  return page != 0 && (first + size - 1) / page_size == page &&
-         thread.readable_pages[page % thread.readable_pages.size()] == page;
+  return page != 0 && (first + size - 1) / page_size == page && remembers_page(thread, page);
 }
 
 /// Asks the kernel, every time, whether the CPU can read this byte.

@@ -11,7 +11,7 @@ struct ThreadState {
   std::uint32_t number;  // 1 for the first thread to call, and so on
   std::uint64_t calls;   // counted by thread: a shared counter would make threads contend
   std::uintptr_t stack_low, stack_high;
-  std::array<std::uintptr_t, 16> readable_pages;
+  std::array<std::uintptr_t, 16> readable_pages;  // the newest first
 };
 
 extern thread_local constinit ThreadState thread_state;

@@ -59,6 +59,12 @@ inline bool scalars_look_sound(const Call& call, PlainScalars scalars, const Dev
   return true;
 }
 
+inline Word workspace_alignment(const Shape& shape) { return shape.api == Api::lt ? 16 : 256; }
+
+inline bool is_workspace_aligned(const Call& call) {
+  return (call[Role::workspace] & (workspace_alignment(*call.shape) - 1)) == 0;
+}
+
 /// For a computing call with a live handle: whether its context and settings are as they should be.
 inline bool handle_looks_sound(HandleState& handle, Device* device, std::uint32_t thread,
                                Expectation& expected) {

@@ -3,6 +3,7 @@
 #include "api/describe.hpp"
 #include "base/peek.hpp"
 #include "base/text.hpp"
+#include "check/glance.hpp"
 #include "check/operand_wording.hpp"
 
 namespace shim {
@@ -140,16 +141,11 @@ void check_operands(Inspection& inspection, const Call& call, const Operands& op
 
 void check_workspace(Inspection& inspection) {
   const Call& call = inspection.call;
-  const Word address = call[Role::workspace];
-  const Word bytes = call[Role::workspace_size];
-  if (address == 0 || bytes <= 0) return;
-  const Word alignment = call.shape->api == Api::lt ? 16 : 256;
-  if (address % alignment != 0) {
-    inspection.add(
-        {RuleId::misaligned_workspace, "workspace",
-         format("{} is not a multiple of {}.", argument_text(call, Role::workspace), alignment),
-         "round it up to a multiple of 256, as cudaMalloc's addresses are."});
-  }
+  if (is_workspace_aligned(call) || call[Role::workspace_size] <= 0) return;
+  inspection.add({RuleId::misaligned_workspace, "workspace",
+                  format("{} is not a multiple of {}.", argument_text(call, Role::workspace),
+                         workspace_alignment(*call.shape)),
+                  "round it up to a multiple of 256, as cudaMalloc's addresses are."});
 }
 
 }  // namespace shim

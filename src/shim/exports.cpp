@@ -1,10 +1,9 @@
 // Defines one exported C function for each row of the routine table.
 #include "api/signature.hpp"
 #include "shim/entry.hpp"
+#include "shim/route.hpp"
 
 namespace shim {
-
-std::array<std::atomic<void*>, routine_count> shortcuts{};
 
 /// A legacy routine's first argument, an int or a char, taken with the rest of its register.
 template <class T>
@@ -34,24 +33,17 @@ using EntrySignature =
 
 namespace {
 
-/// Shared by all routines of one function type. The routine and the caller come last, so that the
-/// other arguments stay in the registers where they arrived.
-template <class Result, class... Params>
-[[gnu::noinline]] Result enter_pipeline(Params... params, const Routine& routine,
-                                        const void* caller) {
-  Call call(routine);
-  [[maybe_unused]] std::size_t at = 0;
-  (put_argument(call, at++, params), ...);
-  dispatch(call, caller);
-  return get_result<Result>(call);
-}
-
 template <class Result, class... Params>
 [[gnu::always_inline]] inline Result enter(std::size_t row, const void* caller, Params... params) {
-  if (void* real = shortcuts[row].load(std::memory_order_relaxed)) {
+  const Route& route = routes[row];
+  if (void* real = route.shortcut.load(std::memory_order_relaxed)) {
     return reinterpret_cast<Result (*)(Params...)>(real)(params...);
   }
-  return enter_pipeline<Result, Params...>(params..., shapes::routine_table[row], caller);
+  Call call(shapes::routine_table[row]);
+  [[maybe_unused]] std::size_t at = 0;
+  (put_argument(call, at++, params), ...);
+  dispatch(route, call, caller);
+  return get_result<Result>(call);
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "shim/entry.hpp"
-#include "shim/express.hpp"
 
 namespace shim {
 namespace {

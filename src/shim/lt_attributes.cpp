@@ -5,18 +5,30 @@
 namespace shim {
 namespace {
 
-bool always(const LtMatmul& /*lt*/) { return true; }
-bool has_alpha_vector(const LtMatmul& lt) { return lt.scales_by_vector(); }
-bool has_auxiliary(const LtMatmul& lt) { return (lt.epilogue & 128) != 0; }
-bool has_bias_gradient(const LtMatmul& lt) { return (lt.epilogue & (16 | 256 | 512)) != 0; }
-bool is_narrow(const LtMatmul& lt) { return size_of(lt.type_of(Role::a)) <= 1; }
+/// What a product may have that makes an attribute matter.
+enum Trait : std::uint8_t {
+  always = 1,
+  has_alpha_vector = 2,
+  has_auxiliary = 4,
+  has_bias_gradient = 8,
+  is_narrow = 16
+};
+
+unsigned traits_of(const LtMatmul& lt) {
+  constexpr Word auxiliary_epilogue = 128, gradient_epilogues = 16 | 256 | 512;
+  unsigned traits = always;
+  if (lt.scales_by_vector()) traits |= has_alpha_vector;
+  if ((lt.epilogue & auxiliary_epilogue) != 0) traits |= has_auxiliary;
+  if ((lt.epilogue & gradient_epilogues) != 0) traits |= has_bias_gradient;
+  if (size_of(lt.type_of(Role::a)) <= 1) traits |= is_narrow;
+  return traits;
+}
 
 /// Each question costs a call, so an ordinary product is asked only a few.
 struct Question {
-  bool (*matters)(const LtMatmul&) = nullptr;
-  std::int32_t id = 0;
-  int bytes = 0;
-  Word usual = 0;
+  Trait asked_if = always;
+  std::uint8_t id = 0, bytes = 0;
+  std::int16_t usual = 0;
 };
 
 constexpr std::array<Question, 26> questions{{
@@ -52,10 +64,11 @@ constexpr std::array<Question, 26> questions{{
 
 std::vector<trace::LtAttribute> further_attributes(const Call& call, GetAttribute get) {
   std::vector<trace::LtAttribute> found;
-#pragma GCC unroll 32  // so that each `matters` is worked out once
-  for (const auto& [matters, id, bytes, usual] : questions) {
+  const unsigned traits = traits_of(*call.lt);
+  for (const auto& [asked_if, id, bytes, usual] : questions) {
+    if ((traits & asked_if) == 0) continue;
     Word value = usual;  // an older cuBLASLt refuses those that it lacks
-    if (matters(*call.lt)) read_attribute(get, call[Role::descriptor], id, bytes, value);
+    read_attribute(get, call[Role::descriptor], id, bytes, value);
     if (value != usual) [[unlikely]]
       found.push_back({id, value});
   }

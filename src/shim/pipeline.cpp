@@ -7,11 +7,11 @@
 #include "base/thread.hpp"
 #include "device/stand_in.hpp"
 #include "shim/entry.hpp"
-#include "shim/express.hpp"
 #include "shim/lookup.hpp"
 #include "shim/pointer_mode_switch.hpp"
 #include "shim/process.hpp"
 #include "shim/recording.hpp"
+#include "shim/route.hpp"
 #include "verify/verification.hpp"
 
 namespace shim {
@@ -68,8 +68,30 @@ class Passage {
     if (process_.watched[call_.routine->index()])
       return process_.verified && computes(call_.family()) ? execute_verified()
                                                            : execute_recorded();
+    carry_out(nullptr, nullptr);
+  }
+
+  [[gnu::noinline]] void execute_verified() {
+    verify::Verification verification(*process_.verified, inspection_);
+    if (process_.recorded[call_.routine->index()]) return execute_recorded(&verification);
+    carry_out(nullptr, &verification);
+  }
+
+  [[gnu::noinline]] void execute_recorded(verify::Verification* verification = nullptr) {
+    Recording recording(process_, backend_, inspection_, refusal_ != Status::success);
+    carry_out(&recording, verification);
+  }
+
+  [[gnu::always_inline]] void carry_out(Recording* recording, verify::Verification* verification) {
     execute();
+    if (recording != nullptr) {
+      recording->end();
+    } else if (verification != nullptr && hides_status(*call_.shape)) {
+      backend_.fetch_legacy_status(call_);
+    }
     follow_up();
+    if (verification != nullptr) conclude(*verification);
+    if (recording != nullptr) recording->add_late_findings();
     if (inspection_.must_abort) std::abort();
   }
 
@@ -96,26 +118,6 @@ class Passage {
     errno = errno_;
     backend_.execute(call_);
     errno_ = errno;
-  }
-
-  [[gnu::noinline]] void execute_recorded(verify::Verification* verification = nullptr) {
-    Recording recording(process_, backend_, inspection_, refusal_ != Status::success);
-    execute();
-    recording.end();
-    follow_up();
-    if (verification != nullptr) conclude(*verification);
-    recording.add_late_findings();
-    if (inspection_.must_abort) std::abort();
-  }
-
-  [[gnu::noinline]] void execute_verified() {
-    verify::Verification verification(*process_.verified, inspection_);
-    if (process_.recorded[call_.routine->index()]) return execute_recorded(&verification);
-    execute();
-    if (hides_status(*call_.shape)) backend_.fetch_legacy_status(call_);
-    follow_up();
-    conclude(verification);
-    if (inspection_.must_abort) std::abort();
   }
 
   [[gnu::noinline]] void conclude(verify::Verification& verification) {
@@ -145,7 +147,7 @@ void notice_new_copies(Router& router) {
 
 }  // namespace
 
-void run_pipeline(Call& call, const void* caller) {
+[[gnu::noinline]] void run_pipeline(Call& call, const void* caller) {
   int program_errno = errno;
   Process* process = nullptr;
   Backend* backend = nullptr;

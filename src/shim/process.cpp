@@ -20,6 +20,8 @@ void warn_of_idle_options(const Options& options) {
       options.capture_calls.first > 1 || options.capture_calls.last != UINT64_MAX;
   if (options.capture == CaptureChoice::off && (chooses_calls || !options.capture_filter.empty()))
     say(format("--capture-{} does nothing without --capture", chooses_calls ? "calls" : "filter"));
+  if (options.backend == BackendChoice::host && !options.library.empty())
+    say("--library does nothing on the CPU back end");
   if (options.trace.empty()) {
     for (const auto& [is_set, name] :
          {std::pair{options.gpu_time, "gpu-time"},

@@ -10,6 +10,7 @@
 #include "base/peek.hpp"
 #include "base/text.hpp"
 #include "shim/lt_attributes.hpp"
+#include "shim/tracer_again.hpp"
 
 namespace shim {
 namespace {
@@ -20,33 +21,11 @@ constexpr std::size_t longest_label = 1024;
 pthread_key_t thread_end;
 bool has_handlers = false;
 
-/// As far as the call and its handle tell them.
-[[gnu::always_inline]] inline trace::Circumstances plain_circumstances(const Call& call,
-                                                                       const void* caller,
-                                                                       HandleState* handle,
-                                                                       std::uint32_t thread,
-                                                                       std::uint64_t number) {
-  static constinit HandleState no_handle;
-  HandleState& state = handle != nullptr && call.shape->api == Api::v2 ? *handle : no_handle;
-  return {
-      .routine = static_cast<Word>(call.routine->id),
-      .caller = to_word(caller),
-      .thread = thread,
-      .number = static_cast<Word>(number),
-      .device = state.device,
-      .stream = call.has(Role::stream) ? call[Role::stream] : Word{state[Setting::stream].value},
-      .pointer_mode = state[Setting::pointer_mode].value,
-      .math_mode = state[Setting::math_mode].value,
-      .atomics_mode = state[Setting::atomics_mode].value,
-      .workspace_size = state.workspace_size,
-      .sm_count_target = state[Setting::sm_count_target].value,
-      .emulation_strategy = state[Setting::emulation_strategy].value};
-}
-
 trace::Circumstances circumstances_of(const Inspection& inspection, bool refused) {
   const Call& call = inspection.call;
-  trace::Circumstances of = plain_circumstances(call, inspection.caller, inspection.handle,
-                                                inspection.thread, inspection.number);
+  trace::Circumstances of =
+      plain_circumstances(call.routine->id, call, inspection.caller, inspection.handle,
+                          inspection.thread, inspection.number);
   of.flags = refused ? trace::Circumstances::refused : 0;
   if (call.shape->api == Api::legacy) of.stream = to_word(inspection.stream());
   if (inspection.handle != nullptr && call.shape->api == Api::v2) {
@@ -195,40 +174,6 @@ void Tracer::end(Flight& flight, const Inspection& inspection, const HostValues&
     capture_->after(inspection, track.shot);
     add_contents(track);
   }
-}
-
-[[gnu::hot]] bool Tracer::begin_again(Track& track, const Call& call, const void* caller,
-                                      HandleState* handle, const ThreadState& thread,
-                                      PlainScalars scalars) {
-  trace::Lane& lane = track.lane;
-  if (track.in_call || !lane.has_room_for_call(trace::slot_words)) return false;
-  const std::int64_t time = track.clock.now();
-  const trace::Circumstances circumstances =
-      plain_circumstances(call, caller, handle, thread.number, thread.calls + 1);
-  const std::size_t slot = lane.slot_of(circumstances);
-  if (slot == trace::Lane::no_slot) return false;
-
-  const std::uint32_t positions = call.shape->scalars;
-  const std::size_t count = positions == 0 ? 0 : (positions & (positions - 1)) == 0 ? 1 : 2;
-  const std::size_t words = call.shape->count + count * (scalars.size > sizeof(Word) ? 3 : 2);
-  trace::Changes changes = lane.begin_changes(slot, circumstances, words, time);
-  changes.add(call.arguments());
-  for (std::uint32_t rest = positions; rest != 0; rest &= rest - 1) {
-    const std::size_t at = std::countr_zero(rest);
-    changes.add(HostValues::heading(at, scalars.type, scalars.size));
-    if (scalars.size == sizeof(float)) [[likely]] {
-      std::uint32_t bits = 0;
-      std::memcpy(&bits, to_pointer(call.args[at]), sizeof bits);
-      changes.add(bits);
-    } else {
-      std::array<Word, 2> value{};
-      std::memcpy(value.data(), to_pointer(call.args[at]), scalars.size);
-      changes.add(std::span(value).first(scalars.size > sizeof(Word) ? 2 : 1));
-    }
-  }
-  lane.commit_changes(slot, changes);
-  track.in_call = true;
-  return true;
 }
 
 [[gnu::hot]] void Tracer::end_with_outputs(Track& track, const Call& call, std::int64_t time) {

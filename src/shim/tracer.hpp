@@ -65,10 +65,12 @@ class Tracer {
   static Track* const* place_of_own_track() { return &thread_track_; }
 
   /// The short form of begin(), for a call with nothing to add but these scalars. False, with
-  /// nothing written, unless the track has just had a call from the same site.
-  static bool begin_again(Track& track, const Call& call, const void* caller, HandleState* handle,
-                          const ThreadState& thread, PlainScalars scalars);
-  static void end_again(Track& track, const Call& call);
+  /// nothing written, unless the track has just had a call from the same site. They are in
+  /// tracer_again.hpp.
+  static inline bool begin_again(Track& track, RoutineId routine, const Call& call,
+                                 const void* caller, HandleState* handle, const ThreadState& thread,
+                                 PlainScalars scalars);
+  static inline void end_again(Track& track, const Call& call);
 
   /// Adds those that the trace lacks.
   static void add_findings(Flight& flight, const Inspection& inspection);
@@ -108,12 +110,5 @@ class Tracer {
   std::deque<Track> tracks_;
   std::vector<Track*> idle_tracks_;
 };
-
-inline void Tracer::end_again(Track& track, const Call& call) {
-  const std::int64_t time = track.clock.now();
-  track.in_call = false;
-  if (call.shape->host_outputs != 0) return end_with_outputs(track, call, time);
-  track.lane.end_call(call, {}, time);
-}
 
 }  // namespace shim

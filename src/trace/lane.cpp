@@ -26,8 +26,10 @@ bool Lane::start_block(std::size_t room) {
 }
 
 std::size_t Lane::search(Word routine, Word caller, Word device) {
+  const std::uint16_t key = key_of(routine, caller);
   for (std::size_t slot = 0; slot < used_slots_; ++slot) {
-    if (holds(slot, routine, caller, device)) return hint_for(routine, caller) = slot;
+    if (keys_[slot] == key && holds(slot, routine, caller, device))
+      return hint_for(routine, caller) = slot;
   }
   return no_slot;
 }
@@ -44,7 +46,10 @@ void Lane::begin_call(const Circumstances& circumstances, std::span<const Word> 
   std::span<const Word> values = inputs.words();
   if (circumstance_words + arguments.size() + values.size() > most_words) values = {};
   std::size_t slot = slot_of(circumstances);
-  if (slot == no_slot) slot = hint_for(circumstances.routine, circumstances.caller) = take_slot();
+  if (slot == no_slot) {
+    slot = hint_for(circumstances.routine, circumstances.caller) = take_slot();
+    keys_[slot] = key_of(circumstances.routine, circumstances.caller);
+  }
 
   Changes changes = begin_changes(slot, circumstances, arguments.size() + values.size(), time);
   changes.add(arguments);

@@ -81,11 +81,13 @@ class Lane {
   /// Holds the longest Outcome that a routine has.
   static constexpr std::size_t room_for_an_end = 256;
 
-  static constexpr int hint_bits = 9;
+  static constexpr int hint_bits = 8;
 
+  static std::uint16_t key_of(Word routine, Word caller) {
+    return static_cast<std::uint64_t>(caller + routine) * 0x9e3779b97f4a7c15U >> 48U;
+  }
   std::uint8_t& hint_for(Word routine, Word caller) {
-    return hints_[static_cast<std::uint64_t>(caller + routine) * 0x9e3779b97f4a7c15U >>
-                  (64 - hint_bits)];
+    return hints_[key_of(routine, caller) >> (16 - hint_bits)];
   }
   [[nodiscard]] bool holds(std::size_t slot, Word routine, Word caller, Word device) const {
     const auto word = [&](std::size_t offset) { return slots_[slot][offset / sizeof(Word)]; };
@@ -121,6 +123,7 @@ class Lane {
   BlockKind kind_;
   std::uint32_t number_, blocks_ = 0;
   std::shared_ptr<Block> block_;
+  std::array<std::uint16_t, slot_count> keys_{};       // so that a search reads one cache line
   std::array<std::uint8_t, 1U << hint_bits> hints_{};  // by site, the slot that it last had
   alignas(64) std::array<std::array<Word, slot_words>, slot_count> slots_;
 };

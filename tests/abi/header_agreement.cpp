@@ -102,8 +102,8 @@ constexpr bool result_agrees(const Routine& routine) {
   // A whole register is passed back, whatever part of it is in use.
   if (routine.shape->returns == shim::Returns::word) return std::is_integral_v<Result>;
   if (routine.shape->returns == shim::Returns::text) return is_any<Result, const char*>;
-  return machine<Result>() == machine_of_result(routine) &&
-         is_any<Result, cublasStatus_t> == (routine.shape->returns == shim::Returns::status);
+  return (is_any<Result, cublasStatus_t> ? Machine::status : machine<Result>()) ==
+         machine_of_result(routine);
 }
 
 template <class Result, class... Params>

@@ -8,8 +8,8 @@ namespace shim {
 namespace {
 
 const char* name_of(Machine machine) {
-  constexpr std::array names{"void", "char", "int32", "int64", "pointer",
-                             "f32",  "f64",  "c32",   "c64"};
+  constexpr std::array names{"void",    "int32", "char", "int32", "int64",
+                             "pointer", "f32",   "f64",  "c32",   "c64"};
   return names.at(static_cast<std::size_t>(machine));
 }
 
