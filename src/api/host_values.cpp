@@ -68,7 +68,7 @@ bool HostValues::assign(std::span<const Word> words) {
     found |= 1U << position;
     headings_[position] = at;
   }
-  std::ranges::copy(words, extend(words.size()));
+  if (!words.empty()) std::memcpy(extend(words.size()), words.data(), words.size_bytes());
   present_ = found;
   return true;
 }

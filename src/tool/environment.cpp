@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <sstream>
 
 #include "base/text.hpp"
 #include "device/stand_in.hpp"
@@ -37,14 +38,19 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::string file_of_command(const std::string& command) {
-  if (command.find('/') != std::string::npos) return command;
-  for (const std::string& folder : split(variable("PATH"), ':')) {
-    const fs::path file = fs::path(folder) / command;
+std::optional<std::string> find_program(const std::string& command) {
+  const auto is_program = [](const fs::path& file) {
     std::error_code unknown;
-    if (access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file, unknown)) return file;
+    return access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file, unknown);
+  };
+  if (command.find('/') != std::string::npos)
+    return is_program(command) ? std::optional(command) : std::nullopt;
+  // As execvp does, with an empty entry for the current folder.
+  std::istringstream folders((std::getenv("PATH") != nullptr ? variable("PATH") : "/bin:/usr/bin") + ':');
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (const fs::path file = fs::path(folder) / command; is_program(file)) return file;
   }
-  return command;
+  return std::nullopt;
 }
 
 fs::path library_folder() {
@@ -98,7 +104,7 @@ void attach_shim(const Options& options) {
 
 bool explain_unreached_stand_in(const Options& options, const std::string& command) {
   return options.backend == BackendChoice::host &&
-         explain_static_runtime(file_of_command(command), command);
+         explain_static_runtime(find_program(command).value_or(command), command);
 }
 
 }  // namespace shim::tool

@@ -12,8 +12,8 @@ namespace shim::tool {
 /// Empty if it is not set.
 std::string variable(const char* name);
 
-/// The file that a command names, found as the shell finds it.
-std::string file_of_command(const std::string& command);
+/// The file that a command names, if there is one that can be run.
+std::optional<std::string> find_program(const std::string& command);
 
 /// The folder that holds libcublas_shim.so, found from where this command is.
 std::filesystem::path library_folder();

@@ -59,7 +59,7 @@ std::string explanation_of(std::string id) {
       return format("{} ({})\n\n{}", rule.id, name_of(rule.severity), description(rule));
   }
   throw Failure(
-      format("there is no rule '{}'; did you mean '{}'?", printable(id), nearest_rule(id)));
+      format("there is no rule '{}'; did you mean '{}'? With no id, explain lists them.", printable(id), nearest_rule(id)));
 }
 
 int explain(const Arguments& arguments) {

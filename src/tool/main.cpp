@@ -27,7 +27,7 @@ void declare(CLI::App& app, const Verb& verb) {
     }
     CLI::Option* option = command->add_option(name_in_parser(parameter.name))
                               ->description(parameter.help)
-                              ->type_name(parameter.placeholder);
+                              ->type_name(parameter.is_option() ? parameter.placeholder : "");
     option->required(parameter.count != Parameter::Count::optional);
     if (parameter.count == Parameter::Count::many) option->expected(1, -1)->allow_extra_args();
     if (parameter.is_option()) option->take_last();
@@ -43,7 +43,7 @@ const Verb& find_verb(const std::vector<Verb>& verbs, std::string_view word) {
     known.push_back(verb.name);
   }
   throw Failure(
-      format("unknown command '{}'; did you mean '{}'?", printable(word), nearest(word, known)));
+      format("unknown command '{}'; did you mean '{}'? The commands are {}.", printable(word), nearest(word, known), join(known, ", ")));
 }
 
 const CLI::Option& find_option(const CLI::App& command, const std::string& word) {
@@ -70,7 +70,12 @@ std::size_t screen_words(const CLI::App& command, const Verb& verb, std::span<ch
     if (word == "--") break;
     if (!word.starts_with("--")) continue;
     const std::string name = word.substr(0, word.find('='));
-    if (find_option(command, name).get_items_expected_min() > 0 && name == word) ++i;
+    const CLI::Option& option = find_option(command, name);
+    if (option.get_items_expected_min() == 0 || name != word) continue;
+    if (++i < words.size() && std::string_view(words[i]).starts_with("--")) {
+      throw Failure(format("{0} needs its {1}. If that is really '{2}', write {0}={2}", name,
+                           option.get_type_name(), printable(words[i])));
+    }
   }
   return words.size();
 }
@@ -85,6 +90,10 @@ int run_command(std::span<char*> words) {
       "--man-page", [&verbs] { throw CLI::CallForVersion(man_page(verbs), 0); },
       "Print the man page, in roff, and exit");
 
+  if (words.size() > 1 && std::string_view(words[1]) == "help") {
+    write_whole(words.size() > 2 ? app.get_subcommand(find_verb(verbs, words[2]).name)->help(app.get_name()) : app.help());
+    return 0;
+  }
   Arguments arguments;
   if (words.size() > 1 && words[1][0] != '-') {
     const Verb& verb = find_verb(verbs, words[1]);

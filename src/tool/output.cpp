@@ -1,5 +1,6 @@
 #include "tool/output.hpp"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,22 +16,24 @@
 #include "trace/format.hpp"
 
 namespace shim::tool {
-namespace {
 
-bool is_trace(const std::string& path) {
+void refuse_to_spoil(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
   std::array<char, trace::file_magic.size()> first{};
   std::ifstream(path, std::ios::binary).read(first.data(), first.size());
-  return first == trace::file_magic;
+  const std::string_view start(first.data(), first.size());
+  const bool is_trace = first == trace::file_magic;
+  if (is_trace || start.starts_with(ELFMAG) || start.starts_with("#!")) {
+    throw Failure(format("{} is a {}, so it is not overwritten", printable(path),
+                         is_trace ? "trace" : "program"));
+  }
 }
-
-}  // namespace
 
 Output::Output(const std::string& path) {
   if (!path.empty() && path != "-") {
     name_ = printable(path);
-    if (is_trace(path)) throw Failure(format("{} is a trace, so it is not overwritten", name_));
+    refuse_to_spoil(path);
     descriptor_ = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
     if (descriptor_ < 0) throw Failure(format("cannot write {}: {}", name_, error_text(errno)));
   }

@@ -11,13 +11,17 @@ namespace shim::tool {
 /// Ends the command with no message and status 0: whoever read its output has had enough.
 struct PipeClosed : std::exception {};
 
+/// Throws a Failure if a file that is to take text is a trace or a program, as when an option's
+/// value was left out and the next word took its place.
+void refuse_to_spoil(const std::string& path);
+
 /// A write that fails throws PipeClosed, or else a Failure that names the cause.
 class Output {
  public:
   /// A verb whose exit status is a verdict must go on to reach it, whether or not anyone reads.
   enum class OnClosedPipe : std::uint8_t { end, go_on };
 
-  /// An empty path, or "-", is standard output. A file that is a trace is never overwritten.
+  /// An empty path, or "-", is standard output.
   explicit Output(const std::string& path = "");
   explicit Output(OnClosedPipe choice) : Output() { on_closed_pipe_ = choice; }
   ~Output();

@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/files.hpp"
 #include "base/line_buffer.hpp"
 #include "base/line_writer.hpp"
@@ -57,9 +59,13 @@ int run(const Arguments& arguments) {
   const std::vector<std::string>& program = arguments.program;
   if (program.empty())
     throw Failure("no program to run. Usage: cublas-shim run [OPTIONS] -- PROGRAM [ARGS]");
+  if (!find_program(program[0]) && std::ranges::find(program, "--") != program.end()) {
+    say(format("'{0}' was taken for the program. To give it to a switch, write --SWITCH={0}", printable(program[0])));
+  }
   const Options chosen = export_options(arguments);
   check_suppressions(chosen.suppress);
   attach_shim(chosen);
+  if (find_program(program[0])) empty_text_files(arguments);
   const RunReportFile report;
   LogKeeper log(chosen.log_file);
   const int wait_status = run_child(program, log.chore());
@@ -69,9 +75,13 @@ int run(const Arguments& arguments) {
         "statically, be setuid, or clear LD_PRELOAD. `cublas-shim doctor -- PROGRAM` tells which.",
         printable(program[0])));
   }
-  const bool fails =
-      chosen.error_exitcode != 0 && report.saw(RunEvent::error) && WIFEXITED(wait_status);
-  return fails ? W_EXITCODE(chosen.error_exitcode, 0) : wait_status;
+  if (chosen.error_exitcode == 0 || !report.saw(RunEvent::error) || !WIFEXITED(wait_status))
+    return wait_status;
+  // A test runner may have hidden the finding itself.
+  say(format("there was an error finding, so the status is {}. {}", chosen.error_exitcode,
+             chosen.findings.empty() ? "If it was not shown, add --findings FILE."
+                                     : format("See {}.", printable(chosen.findings))));
+  return W_EXITCODE(chosen.error_exitcode, 0);
 }
 
 }  // namespace

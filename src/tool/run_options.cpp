@@ -8,6 +8,8 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "tool/environment.hpp"
+#include "tool/output.hpp"
 
 namespace shim::tool {
 namespace {
@@ -42,13 +44,11 @@ bool is_stream(const std::string& path) {
   return (special && !path.starts_with("/dev/shm/")) || fs::is_other(path, unknown);
 }
 
-/// Empties a file that the program's processes will append to.
-void start_afresh(const std::string& pattern) {
-  // Ranks that share a file must not empty it under each other.
-  const bool shared_by_ranks = process_rank() && !has_field(pattern, 'r');
-  if (shared_by_ranks || !names_one_file(pattern)) return;
-  const int descriptor = open_file(expand_file_name(pattern), O_WRONLY | O_CREAT | O_TRUNC);
-  if (descriptor >= 0) close(descriptor);  // a failure is the shim's to report
+void check_text_file(const std::string& pattern, const Options& chosen) {
+  if (pattern.empty()) return;
+  if (fs::path(pattern).lexically_normal() == fs::path(chosen.trace).lexically_normal())
+    throw Failure(format("the trace cannot share {} with text", printable(pattern)));
+  if (names_one_file(pattern)) refuse_to_spoil(expand_file_name(pattern));
 }
 
 }  // namespace
@@ -60,7 +60,6 @@ Parameter parameter_for(const Option& option) {
 
 Options export_options(const Arguments& arguments) {
   Options chosen;
-  std::vector<std::string> outputs;
   for (const Option& option : option_table()) {
     const std::string flag = format("--{}", option.name);
     const std::string variable = option.variable();
@@ -72,11 +71,23 @@ Options export_options(const Arguments& arguments) {
       throw Failure(format("{}: {}", flagged ? flag : variable, problem));
     }
     setenv(variable.c_str(), value.c_str(), 1);
-    if (option.kind == OptionKind::appended_path && flagged && !value.empty())
-      outputs.push_back(value);
   }
-  for (const std::string& output : outputs) start_afresh(output);
+  for (const Option& option : option_table()) {
+    if (option.kind == OptionKind::appended_path) check_text_file(variable(option.variable().c_str()), chosen);
+  }
   return chosen;
+}
+
+void empty_text_files(const Arguments& arguments) {
+  for (const Option& option : option_table()) {
+    if (option.kind != OptionKind::appended_path || !arguments.has(format("--{}", option.name))) continue;
+    const std::string pattern = variable(option.variable().c_str());
+    // Ranks that share a file must not empty it under each other.
+    const bool shared_by_ranks = process_rank() && !has_field(pattern, 'r');
+    if (shared_by_ranks || !names_one_file(pattern)) continue;
+    const int descriptor = open_file(expand_file_name(pattern), O_WRONLY | O_CREAT | O_TRUNC);
+    if (descriptor >= 0) close(descriptor);  // a failure is the shim's to report
+  }
 }
 
 bool names_one_file(const std::string& pattern) {

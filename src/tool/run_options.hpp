@@ -11,6 +11,9 @@ Parameter parameter_for(const Option& option);
 /// Checks the flags, and hands them to the program as variables. A flag overrides its variable.
 Options export_options(const Arguments& arguments);
 
+/// After export_options(): the files that flags name, and that processes will append to.
+void empty_text_files(const Arguments& arguments);
+
 /// Whether all of the program's processes take a file name for one ordinary file.
 bool names_one_file(const std::string& pattern);
 

@@ -55,6 +55,11 @@ std::uint64_t current_job() {
       [](const Ancestor& each) { return was_started_with(each.parent, "CUBLAS_SHIM_TRACE"); });
 }
 
+bool is_empty_or_a_trace(int descriptor) {
+  std::array<char, file_magic.size()> first{};
+  return pread(descriptor, first.data(), first.size(), 0) == 0 || first == file_magic;
+}
+
 /// A batch script has a rank too, so one rank's commands replace each other's traces as usual.
 bool is_related(int descriptor, const Origin& origin) {
   FileHeader header;
@@ -81,6 +86,11 @@ bool try_to_claim(Claim& claim, const Origin& origin) {
     if (!take_lock(descriptor, is_new) || is_related(descriptor, origin)) {
       close(descriptor);
       return false;
+    }
+    if (!is_empty_or_a_trace(descriptor)) {
+      claim.problem = "it holds something other than a trace";
+      close(descriptor);
+      return true;
     }
     if (ftruncate(descriptor, 0) == 0) {
       claim.descriptor = descriptor;

@@ -99,3 +99,23 @@ def test_a_mistyped_variable_names_the_nearest(preload):
     assert outcome.stdout == "13\n"
     assert "did you mean CUBLAS_SHIM_LOG_FILE?" in outcome.stderr
     assert "did you mean 'host'?" in outcome.stderr
+
+
+def test_a_switch_takes_its_value_after_an_equals_sign(shim):
+    outcome = shim.verb("run", "--capture", "hash", "--", "true")
+    assert outcome.status == 127
+    assert "write --SWITCH=hash" in outcome.stderr
+
+
+@pytest.mark.parametrize("verb", [[], ["diff"]])
+def test_help_is_a_command_too(shim, verb):
+    assert shim.verb("help", *verb).stdout == shim.verb(*verb, "--help").stdout != ""
+
+
+def test_part_of_a_name_in_a_filter_suggests_a_glob(preload):
+    assert "did you mean '*gemm*'?" in preload.python("major(blas)", filter="gemm").stderr
+
+
+def test_a_library_on_the_cpu_back_end_is_not_ignored_in_silence(preload):
+    outcome = preload.python("major(blas)", backend="host", library="libcublas.so.13")
+    assert "--library does nothing on the CPU back end" in outcome.stderr

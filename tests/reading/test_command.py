@@ -1,11 +1,10 @@
-"""What the command owes to its output and to file names, whatever the verb."""
+"""What the command owes to its output, whatever the verb."""
 
 import os
 import subprocess
 
 import numpy as np
 import pytest
-from harness.product import execute
 from harness.routines import Status
 from harness.trace_format import Blob, Contents
 
@@ -43,15 +42,3 @@ def test_a_closed_pipe_does_not_turn_a_bad_verdict_into_success(shim, scene, wor
     )
     os.close(writer)
     assert done.returncode == 1
-
-
-@pytest.mark.parametrize(
-    ("folder", "env", "left"),
-    [("100%pure", {}, ""), ("100%right", {"RANK": 1}, "of another rank\n")],
-)
-def test_a_percent_sign_in_the_current_folder_is_no_field(shim, folder, env, left):
-    log = shim.scratch / folder / "calls.log"
-    log.parent.mkdir()
-    log.write_text("of another rank\n")
-    outcome = execute([shim.command, "run", "--log-file", log.name, "true"], env, cwd=log.parent)
-    assert (outcome.status, log.read_text()) == (0, left)

@@ -206,6 +206,7 @@ def test_bench_gives_a_failed_call_none_of_the_time_of_its_shape(shim, forgery):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        (["--backend", "host", "--library", "libcublas.so"], "--library needs --backend cublas"),
         (["--math-mode", "tf23"], "did you mean 'tf32'?"),
         (["--rtol", "-1"], "--rtol '-1'"),
         (["--memory-limit", "lots"], "'lots' is not a size"),

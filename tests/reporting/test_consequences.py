@@ -77,6 +77,7 @@ def test_error_exitcode_with_and_without_run(faulty, steps, status):
 def test_an_error_in_a_forked_child_fails_the_run_and_not_the_child(faulty):
     outcome = faulty("faulty_child", options=FAIL_WITH_9)
     assert outcome.status == 9
+    assert "there was an error finding, so the status is 9" in outcome.stderr
     assert "child exited with 0" in outcome.stdout
 
 

@@ -38,7 +38,7 @@ std::vector<std::string> folder_patterns() {
     if (std::ranges::count(patterns, folder) == 0) patterns.push_back(folder);
   }
   patterns.emplace_back("/usr/local/cuda-*/lib64");
-  const std::filesystem::path python = file_of_command("python3");
+  const std::filesystem::path python = find_program("python3").value_or("python3");
   for (const std::string& prefix :
        {variable("VIRTUAL_ENV"), variable("CONDA_PREFIX"),
         python.parent_path().parent_path().string(), variable("HOME") + "/.local",

@@ -74,7 +74,7 @@ std::string ending_of(int wait_status) {
 
 void examine_program(const std::vector<std::string>& program, const Options& options,
                      Examination& examination) {
-  const std::string file = file_of_command(program[0]);
+  const std::string file = find_program(program[0]).value_or(program[0]);
   const std::string preloaded = variable("LD_PRELOAD");
   attach_shim(options);
   const RunReportFile report;
@@ -84,6 +84,8 @@ void examine_program(const std::vector<std::string>& program, const Options& opt
   const auto reached = std::ranges::count(events, RunEvent::first_call, &ReportedEvent::event);
 
   examination.fact("Program", format("{}, which {}", printable(file), ending_of(wait_status)));
+  if (wait_status != 0)
+    examination.fact("", "That is not examined here. `cublas-shim doctor` examines the machine.");
   examination.fact("Reached", reached == 0   ? "no"
                               : reached == 1 ? "yes"
                                              : format("yes, in {} processes", reached));

@@ -44,6 +44,8 @@ Options export_replay_options(const Arguments& arguments, const Trace& trace) {
     if (const std::string problem = option.store(option, value, chosen); !problem.empty())
       throw Failure(format("{}: {}", arguments.has(flag) ? flag : variable, problem));
   }
+  if (chosen.backend == BackendChoice::host && arguments.has("--library"))
+    throw Failure("--library needs --backend cublas: the CPU back end would not use it");
   setenv("CUBLAS_SHIM_CHECK", "off", 1);  // each call has been vetted
   if (!chosen.trace.empty()) check_new_trace(chosen.trace, trace.path());
   return chosen;
