@@ -88,7 +88,7 @@ std::uint64_t Plans::fingerprint_of(const Call& call, const LtMatmul& lt) {
   std::uint64_t hash = fingerprint_of(call);
 #pragma GCC unroll 8
   for (const Word word : std::bit_cast<std::array<Word, sizeof lt / sizeof(Word)>>(numbers))
-    hash = mixed(hash, word);
+    hash = folded(hash, word);
   return hash;
 }
 

@@ -5,9 +5,9 @@
 #pragma once
 
 #include <atomic>
-#include <bit>
 
 #include "api/lt_matmul.hpp"
+#include "base/scatter.hpp"
 
 namespace shim {
 
@@ -51,17 +51,12 @@ class Plans {
  private:
   static constexpr int slot_bits = 12;
   static constexpr std::size_t probes = 4;
-  static constexpr std::uint64_t golden = 0x9e3779b97f4a7c15U;
-
-  static std::uint64_t mixed(std::uint64_t hash, Word word) {
-    return (std::rotl(hash, 29) ^ word) * golden;
-  }
 
   /// The numbers themselves are not compared: at worst, one chance in 2^64 lets a mistake pass.
   static std::uint64_t fingerprint_of(const Call& call) {
-    std::uint64_t hash = (call.routine->index() + 1) * golden;
+    std::uint64_t hash = scattered(call.routine->index() + 1);
     for_each_position(call.shape->numbers,
-                      [&](std::size_t at) { hash = mixed(hash, call.args[at]); });
+                      [&](std::size_t at) { hash = folded(hash, call.args[at]); });
     return hash;
   }
   static std::uint64_t fingerprint_of(const Call& call, const LtMatmul& lt);

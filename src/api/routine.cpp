@@ -46,9 +46,11 @@ std::string check_routine_glob(const std::string& glob) {
     names.push_back(each.source_name());
   }
   const std::string wider = format("*{}*", glob);
-  const bool is_part = std::ranges::any_of(routines(), [&](const Routine& each) { return each.matches(wider); });
+  const bool is_part =
+      std::ranges::any_of(routines(), [&](const Routine& each) { return each.matches(wider); });
   return format("'{}' matches no routine; did you mean '{}'?", printable(glob),
-                is_part ? printable(wider) : nearest(glob.starts_with("cublas") ? glob : "cublas" + glob, names));
+                is_part ? printable(wider)
+                        : nearest(glob.starts_with("cublas") ? glob : "cublas" + glob, names));
 }
 
 bool selected_by(std::string_view globs, const Routine& routine) {

@@ -12,12 +12,12 @@ namespace shim {
 namespace {
 
 /// Remembers which library serves a call site, for processes with several.
-struct Route {
+struct SiteChoice {
   const void* caller;
   Part part;
   Library* library;
 };
-thread_local constinit std::array<Route, 32> routes{};
+thread_local constinit std::array<SiteChoice, 31> site_choices{};
 thread_local constinit const Library* last_blas = nullptr;
 
 /// A tail call leaves no trace of the module that made it. So a handle's maker counts for more
@@ -48,13 +48,13 @@ Backend& Router::choose(const Call& call, const void* caller) {
   if (!has_several_copies()) return *usual;
 
   caller = origin_of(call, caller);
-  Route& route = routes[reinterpret_cast<std::uintptr_t>(caller) % 31];
-  if (route.caller != caller || route.part != part) {
+  SiteChoice& choice = site_choices[reinterpret_cast<std::uintptr_t>(caller) % site_choices.size()];
+  if (choice.caller != caller || choice.part != part) {
     Library* linked = library_linked_by(loaded_modules(), caller, part);
-    route = {caller, part, linked != nullptr ? linked : usual};
+    choice = {caller, part, linked != nullptr ? linked : usual};
   }
-  if (part == Part::blas) last_blas = route.library;
-  return *route.library;
+  if (part == Part::blas) last_blas = choice.library;
+  return *choice.library;
 }
 
 Library* Router::usual_library(Part part, const void* caller) {

@@ -6,6 +6,7 @@
 
 #include "api/call.hpp"
 #include "device/device.hpp"
+#include "base/scatter.hpp"
 
 namespace shim {
 
@@ -153,7 +154,7 @@ class Handles {
   static constexpr int bucket_bits = 10;
 
   static std::size_t bucket_of(Word handle) {
-    return (static_cast<std::uint64_t>(handle) * 0x9e3779b97f4a7c15U) >> (64 - bucket_bits);
+    return scattered(handle, bucket_bits);
   }
   HandleState& start_life(Word handle, Life life, const void* caller);
 

@@ -7,6 +7,8 @@
 
 #include "base/text.hpp"
 #include "shim/entry.hpp"
+#include "shim/process.hpp"
+#include "shim/route.hpp"
 
 namespace shim {
 namespace {

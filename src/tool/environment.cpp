@@ -46,7 +46,8 @@ std::optional<std::string> find_program(const std::string& command) {
   if (command.find('/') != std::string::npos)
     return is_program(command) ? std::optional(command) : std::nullopt;
   // As execvp does, with an empty entry for the current folder.
-  std::istringstream folders((std::getenv("PATH") != nullptr ? variable("PATH") : "/bin:/usr/bin") + ':');
+  std::istringstream folders((std::getenv("PATH") != nullptr ? variable("PATH") : "/bin:/usr/bin") +
+                             ':');
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (const fs::path file = fs::path(folder) / command; is_program(file)) return file;
   }

@@ -58,8 +58,8 @@ std::string explanation_of(std::string id) {
     if (rule.id == id)
       return format("{} ({})\n\n{}", rule.id, name_of(rule.severity), description(rule));
   }
-  throw Failure(
-      format("there is no rule '{}'; did you mean '{}'? With no id, explain lists them.", printable(id), nearest_rule(id)));
+  throw Failure(format("there is no rule '{}'; did you mean '{}'? With no id, explain lists them.",
+                       printable(id), nearest_rule(id)));
 }
 
 int explain(const Arguments& arguments) {

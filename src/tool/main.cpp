@@ -42,8 +42,8 @@ const Verb& find_verb(const std::vector<Verb>& verbs, std::string_view word) {
     if (verb.name == word) return verb;
     known.push_back(verb.name);
   }
-  throw Failure(
-      format("unknown command '{}'; did you mean '{}'? The commands are {}.", printable(word), nearest(word, known), join(known, ", ")));
+  throw Failure(format("unknown command '{}'; did you mean '{}'? The commands are {}.",
+                       printable(word), nearest(word, known), join(known, ", ")));
 }
 
 const CLI::Option& find_option(const CLI::App& command, const std::string& word) {
@@ -91,7 +91,9 @@ int run_command(std::span<char*> words) {
       "Print the man page, in roff, and exit");
 
   if (words.size() > 1 && std::string_view(words[1]) == "help") {
-    write_whole(words.size() > 2 ? app.get_subcommand(find_verb(verbs, words[2]).name)->help(app.get_name()) : app.help());
+    write_whole(words.size() > 2
+                    ? app.get_subcommand(find_verb(verbs, words[2]).name)->help(app.get_name())
+                    : app.help());
     return 0;
   }
   Arguments arguments;

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 
+#include "base/scatter.hpp"
+
 namespace shim::tool {
 
 /// Takes one more word into a hash. Its high bits and its low bits can both index a table.
 constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
-  hash = (hash ^ word ^ 0x5bd1e995U) * 0x9e3779b97f4a7c15U;
+  hash = scattered(hash ^ word ^ 0x5bd1e995U);
   return hash ^ hash >> 32U;
 }
 

@@ -60,7 +60,8 @@ int run(const Arguments& arguments) {
   if (program.empty())
     throw Failure("no program to run. Usage: cublas-shim run [OPTIONS] -- PROGRAM [ARGS]");
   if (!find_program(program[0]) && std::ranges::find(program, "--") != program.end()) {
-    say(format("'{0}' was taken for the program. To give it to a switch, write --SWITCH={0}", printable(program[0])));
+    say(format("'{0}' was taken for the program. To give it to a switch, write --SWITCH={0}",
+               printable(program[0])));
   }
   const Options chosen = export_options(arguments);
   check_suppressions(chosen.suppress);

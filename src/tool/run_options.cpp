@@ -73,14 +73,16 @@ Options export_options(const Arguments& arguments) {
     setenv(variable.c_str(), value.c_str(), 1);
   }
   for (const Option& option : option_table()) {
-    if (option.kind == OptionKind::appended_path) check_text_file(variable(option.variable().c_str()), chosen);
+    if (option.kind == OptionKind::appended_path)
+      check_text_file(variable(option.variable().c_str()), chosen);
   }
   return chosen;
 }
 
 void empty_text_files(const Arguments& arguments) {
   for (const Option& option : option_table()) {
-    if (option.kind != OptionKind::appended_path || !arguments.has(format("--{}", option.name))) continue;
+    if (option.kind != OptionKind::appended_path || !arguments.has(format("--{}", option.name)))
+      continue;
     const std::string pattern = variable(option.variable().c_str());
     // Ranks that share a file must not empty it under each other.
     const bool shared_by_ranks = process_rank() && !has_field(pattern, 'r');

@@ -5,6 +5,7 @@
 #include "base/cold_lock.hpp"
 #include "base/files.hpp"
 #include "base/stack.hpp"
+#include "base/scatter.hpp"
 
 namespace shim::trace {
 namespace {
@@ -51,7 +52,7 @@ void CatalogWriter::explain(const Routine& routine) {
 bool CatalogWriter::introduce(const Routine& routine, const void* caller) {
   const std::uint64_t key = reinterpret_cast<std::uint64_t>(caller) << 10U ^ routine.index();
   static_assert(routine_count <= 1U << 10U);
-  const std::size_t first = key * 0x9e3779b97f4a7c15U >> 52U;
+  const std::size_t first = scattered(key, 12);
   if (introduced_[first] == key || introduced_[first ^ 1U] == key) return false;
 
   const bool is_new = [&] {

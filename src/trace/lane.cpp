@@ -36,7 +36,7 @@ std::size_t Lane::search(Word routine, Word caller, Word device) {
 
 std::size_t Lane::take_slot() {
   // At random, since taking turns would always lose the next site of a loop that has too many.
-  if (used_slots_ == slot_count) return (calls_ * 0x9e3779b97f4a7c15U >> 32U) % slot_count;
+  if (used_slots_ == slot_count) return scattered(calls_, 32) % slot_count;
   slots_[used_slots_].fill(0);
   return used_slots_++;
 }

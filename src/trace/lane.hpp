@@ -5,6 +5,7 @@
 #include "trace/changes.hpp"
 #include "trace/file.hpp"
 #include "trace/records.hpp"
+#include "base/scatter.hpp"
 
 namespace shim::trace {
 
@@ -84,7 +85,7 @@ class Lane {
   static constexpr int hint_bits = 8;
 
   static std::uint16_t key_of(Word routine, Word caller) {
-    return static_cast<std::uint64_t>(caller + routine) * 0x9e3779b97f4a7c15U >> 48U;
+    return scattered(caller + routine, 16);
   }
   std::uint8_t& hint_for(Word routine, Word caller) {
     return hints_[key_of(routine, caller) >> (16 - hint_bits)];

@@ -23,7 +23,8 @@ def test_a_percent_sign_in_the_current_folder_is_no_field(shim, folder, env, lef
 
 @pytest.mark.parametrize("option", ["--log-file", "--findings"])
 @pytest.mark.parametrize(
-    ("source", "kind"), [(shutil.which("true"), "program"), (shutil.which("ldd"), "program"), (A_TRACE, "trace")]
+    ("source", "kind"),
+    [(shutil.which("true"), "program"), (shutil.which("ldd"), "program"), (A_TRACE, "trace")],
 )
 def test_text_does_not_replace_a_program_or_a_trace(shim, option, source, kind):
     victim = Path(shutil.copy(source, shim.scratch / "victim"))

@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "tool/shape_key.hpp"
+#include "base/scatter.hpp"
 
 namespace shim::tool::summary {
 namespace {
@@ -15,7 +16,7 @@ std::uint64_t fingerprint_of(const trace::RecordedCall& recorded) {
   const Call& call = recorded.call;
   // Only its high bits index the table, so this can be cheaper than mixed().
   std::uint64_t hash = 0;
-  const auto add = [&](Word word) { hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15U; };
+  const auto add = [&](Word word) { hash = folded(hash, word); };
   add(static_cast<Word>(call.routine->index() * 2) + (call[Role::pivots] == 0 ? 1 : 0));
   add(recorded.circumstances.math_mode);
   for_each_position(call.shape->numbers, [&](std::size_t at) { add(call.args[at]); });

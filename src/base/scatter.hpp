@@ -1,0 +1,20 @@
+// Quick hashes of words, for tables that last one run.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+namespace shim {
+
+/// So many bits that depend on all of a word's.
+constexpr std::uint64_t scattered(std::uint64_t word, int bits = 64) {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
+  return word * golden_ratio >> (64 - bits);
+}
+
+/// Takes one more word into a hash, of which only the high bits are fit to index a table.
+constexpr std::uint64_t folded(std::uint64_t hash, std::uint64_t word) {
+  return scattered(std::rotl(hash, 29) ^ word);
+}
+
+}  // namespace shim
