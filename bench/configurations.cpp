@@ -51,6 +51,10 @@ std::vector<Configuration> configurations(const Workload& workload) {
     all.push_back(log_to_standard_error());
     return all;
   }
+  if (workload.target == Target::pytorch) {
+    all.push_back({"trace-products", shim({"--trace", output_word, "--filter", "*gemm*,LtMatmul"}),
+                   "check-memory", 2});
+  }
   all.push_back({"gpu-time", shim({"--trace", output_word, "--gpu-time"}), "trace"});
   all.push_back(nvidia_logger(workload.target));
   all.push_back(nvidia("sanitizer", {"compute-sanitizer", "--log-file", "/dev/null"}));

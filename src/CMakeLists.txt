@@ -26,9 +26,10 @@ endif()
 set_source_files_properties(base/libc_dlsym.cpp shim/dlsym_hook.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-lto")
 
-# Vectorised, each export would fetch a Call's first values from a page of constants.
-set_source_files_properties(shim/exports.cpp PROPERTIES COMPILE_OPTIONS
-  "-fno-tree-slp-vectorize;$<$<CXX_COMPILER_ID:Clang>:-Wno-return-type-c-linkage>")
+# Vectorised, each export would fetch a Call's first values from a page of constants. It writes only
+# at fixed places, so a stack canary would guard nothing, and cost even the calls with a shortcut.
+set_property(SOURCE shim/exports.cpp PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize
+  -fno-stack-protector $<$<CXX_COMPILER_ID:Clang>:-Wno-return-type-c-linkage>)
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 add_executable(cublas-shim ${tool_sources})

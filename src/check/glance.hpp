@@ -68,10 +68,9 @@ inline bool is_workspace_aligned(const Call& call) {
 /// For a computing call with a live handle: whether its context and settings are as they should be.
 inline bool handle_looks_sound(HandleState& handle, Device* device, std::uint32_t thread,
                                Expectation& expected) {
-  if (device != nullptr && handle.context != nullptr) {
-    const Context now = device->context();
-    if (now.handle != handle.context || now.id != handle.context_id || now.destroyed) return false;
-  }
+  if (device != nullptr && handle.context != nullptr &&
+      !device->is_current({handle.context, handle.context_id}))
+    return false;
   if (expected.handle == &handle) {
     for (unsigned settings = expected.settings; settings != 0; settings &= settings - 1) {
       if (handle.settings[std::countr_zero(settings)].thread != thread) return false;

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "api/call.hpp"
-#include "device/device.hpp"
 #include "base/scatter.hpp"
+#include "device/device.hpp"
 
 namespace shim {
 
@@ -153,9 +153,7 @@ class Handles {
  private:
   static constexpr int bucket_bits = 10;
 
-  static std::size_t bucket_of(Word handle) {
-    return scattered(handle, bucket_bits);
-  }
+  static std::size_t bucket_of(Word handle) { return scattered(handle, bucket_bits); }
   HandleState& start_life(Word handle, Life life, const void* caller);
 
   std::array<std::atomic<HandleState*>, 1U << bucket_bits> buckets_{};

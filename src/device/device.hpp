@@ -57,6 +57,12 @@ class Device {
 
   virtual Context context() { return {}; }
 
+  /// The quick question: whether this context is the current one, and alive.
+  virtual bool is_current(const Context& expected) {
+    const Context now = context();
+    return now.handle == expected.handle && now.id == expected.id && !now.destroyed;
+  }
+
   /// The number of the current context's GPU, or -1.
   virtual int ordinal() { return -1; }
 

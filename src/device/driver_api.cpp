@@ -24,8 +24,7 @@ bool find_all(void* driver, DriverApi& api) {
          FIND(cuStreamSynchronize) && FIND(cuThreadExchangeStreamCaptureMode) &&
          FIND(cuModuleLoadData) && FIND(cuModuleGetFunction) && FIND(cuModuleGetGlobal_v2) &&
          FIND(cuLaunchKernel) && FIND(cuDriverGetVersion) && FIND(cuDeviceGetName) &&
-         FIND(cuEventCreate) &&
-         FIND(cuEventRecord) &&
+         FIND(cuEventCreate) && FIND(cuEventRecord) &&
          // The later form, from CUDA 12.8, takes a twentieth of the time.
          (find_function(driver, "cuEventElapsedTime_v2", api.cuEventElapsedTime) ||
           FIND(cuEventElapsedTime));

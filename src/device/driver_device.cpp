@@ -102,6 +102,13 @@ class DriverDevice final : public Device {
     return current;
   }
 
+  /// No two contexts ever have the same id, so one question does.
+  bool is_current(const Context& expected) override {
+    if (expected.id == 0) return Device::is_current(expected);
+    std::uint64_t id = 0;
+    return api_.cuCtxGetId(nullptr, &id) == 0 && id == expected.id;
+  }
+
   int ordinal() override {
     int current = -1;
     return api_.cuCtxGetDevice(&current) == 0 ? current : -1;

@@ -11,7 +11,8 @@ SECTIONS {
       .text.cublasLtMat*Destroy .text.cublasLtMat*SetAttribute)
     /* The express route */
     *(.text.hot .text.hot.* .text._Z*9invoke_asINS_6StatusEJl* .text._Z*12copy_outputs*
-      .text._Z*15read_real_clock* .text._Z*4Lane6search* .text._Z*12DriverDevice7*)
+      .text._Z*15read_real_clock* .text._Z*4Lane6search* .text._Z*12DriverDevice7*
+      .text._Z*12DriverDevice10is_current*)
     /* A cublasLtMatmul in the pipeline: its descriptors, its checks and its record */
     *(.text._Z*12run_pipeline* .text._Z*10open_route* .text._Z*7Passage* .text._Z*10invoker_of*
       .text._Z*7Library12function_for* .text._Z*7Library7execute*)

@@ -4,8 +4,8 @@
 
 #include "base/cold_lock.hpp"
 #include "base/files.hpp"
-#include "base/stack.hpp"
 #include "base/scatter.hpp"
+#include "base/stack.hpp"
 
 namespace shim::trace {
 namespace {

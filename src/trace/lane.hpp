@@ -2,10 +2,10 @@
 #pragma once
 
 #include "api/host_values.hpp"
+#include "base/scatter.hpp"
 #include "trace/changes.hpp"
 #include "trace/file.hpp"
 #include "trace/records.hpp"
-#include "base/scatter.hpp"
 
 namespace shim::trace {
 
@@ -84,9 +84,7 @@ class Lane {
 
   static constexpr int hint_bits = 8;
 
-  static std::uint16_t key_of(Word routine, Word caller) {
-    return scattered(caller + routine, 16);
-  }
+  static std::uint16_t key_of(Word routine, Word caller) { return scattered(caller + routine, 16); }
   std::uint8_t& hint_for(Word routine, Word caller) {
     return hints_[key_of(routine, caller) >> (16 - hint_bits)];
   }

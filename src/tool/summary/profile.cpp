@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "base/hash.hpp"
-#include "tool/shape_key.hpp"
 #include "base/scatter.hpp"
+#include "tool/shape_key.hpp"
 
 namespace shim::tool::summary {
 namespace {
