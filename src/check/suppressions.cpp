@@ -18,11 +18,16 @@ bool glob_matches(const std::string& glob, std::string_view text, int flags = 0)
   return fnmatch(glob.c_str(), std::string(text).c_str(), flags) == 0;
 }
 
-/// Takes the next word off a line: up to one of `ends`, or all that is between double quotes.
+bool is_quoted(std::string_view text) { return text.starts_with('"') || text.starts_with('\''); }
+
+/// Takes the next word off a line: up to one of `ends`, or all that is between quotes.
 std::string take_word(std::string_view& text, std::string_view ends) {
-  const bool quoted = text.starts_with('"');
-  if (quoted) text.remove_prefix(1);
-  const std::size_t end = std::min(text.find_first_of(quoted ? "\"" : ends), text.size());
+  const bool quoted = is_quoted(text);
+  if (quoted) {
+    ends = text.substr(0, 1);
+    text.remove_prefix(1);
+  }
+  const std::size_t end = std::min(text.find_first_of(ends), text.size());
   std::string word(text.substr(0, end));
   text = trimmed(text.substr(std::min(end + (quoted ? 1 : 0), text.size())));
   return word;
@@ -30,8 +35,8 @@ std::string take_word(std::string_view& text, std::string_view ends) {
 
 /// Any word could be a module's name, so these slips would otherwise just match nothing.
 std::string check_value(const std::string& key, std::string_view text) {
-  const bool quoted = text.starts_with('"');
-  if (quoted && text.find('"', 1) == std::string_view::npos)
+  const bool quoted = is_quoted(text);
+  if (quoted && text.find(text.front(), 1) == std::string_view::npos)
     return format("the quote after '{}' is not closed", key);
   const std::string value = take_word(text, blanks);
   const bool is_next_field =

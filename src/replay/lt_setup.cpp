@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/contract.hpp"
 #include "base/text.hpp"
 #include "replay/layout.hpp"
 #include "replay/unplayable.hpp"
@@ -51,7 +52,7 @@ void require_named(Enumeration enumeration, Word value, std::string_view what) {
 
 LtMatrixSetup setup_of(const LtLayout& layout) {
   require_named(Enumeration::data_type, layout.type, "matrix type");
-  if (layout.order < 0 || layout.order > LtLayout::row_major || layout.plane_offset != 0)
+  if (layout.order < 0 || is_tiled_or_planar(layout))
     throw Unplayable("it has a tiled or planar layout");
   if (layout.rows < 0 || layout.cols < 0 || layout.batches < 0 || !fits_int(layout.batches))
     throw Unplayable("one of its layouts has an impossible size");

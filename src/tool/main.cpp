@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/line_writer.hpp"
+#include "base/options.hpp"
 #include "base/text.hpp"
 #include "tool/man_page.hpp"
 #include "tool/output.hpp"
@@ -71,7 +72,12 @@ std::size_t screen_words(const CLI::App& command, const Verb& verb, std::span<ch
     if (!word.starts_with("--")) continue;
     const std::string name = word.substr(0, word.find('='));
     const CLI::Option& option = find_option(command, name);
-    if (option.get_items_expected_min() == 0 || name != word) continue;
+    const bool is_switch = option.get_items_expected_min() == 0;
+    // The shim's own switches take one, to override their variables.
+    if (is_switch && name != word &&
+        std::ranges::count(option_table(), name.substr(2), &Option::name) == 0)
+      throw Failure(format("{} takes no value", name));
+    if (is_switch || name != word) continue;
     if (++i < words.size() && std::string_view(words[i]).starts_with("--")) {
       throw Failure(format("{0} needs its {1}. If that is really '{2}', write {0}={2}", name,
                            option.get_type_name(), printable(words[i])));

@@ -29,7 +29,7 @@ std::optional<std::uint64_t> count_option(const Arguments& arguments, const std:
   if (!arguments.has(option)) return std::nullopt;
   const std::string text = arguments.value(option);
   if (const auto count = number_in<std::uint64_t>(text)) return count;
-  throw Failure(format("{} '{}': give a count, such as 20", option, printable(text)));
+  throw Failure(format("{} '{}': give one whole number, such as 20", option, printable(text)));
 }
 
 std::optional<Tolerance> tolerance_option(const Arguments& arguments) {

@@ -138,9 +138,10 @@ def test_several_traces_come_one_after_another(verbs, shim, mixed):
     [
         ("dump --call x", "--call: "),
         ("export --thread 3-2", "--thread: "),
-        ("dump --tail many", "--tail 'many': give a count"),
+        ("dump --tail many", "--tail 'many': give one whole number"),
+        ("dump --json=false", "--json takes no value"),
         ("dump --tial 3", "did you mean '--tail'?"),
-        ("summary --top 1.5", "--top '1.5': give a count"),
+        ("summary --top 1.5", "--top '1.5': give one whole number"),
         ("summary --json --csv", "not both"),
         ("summary --csv --top 3", "--top is for the screen"),
     ],

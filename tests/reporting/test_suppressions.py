@@ -30,6 +30,7 @@ def suppress(shim):
         ("routine:cublasSaxpy_v2\n", [GEMM]),
         ("routine:*gemm*\n", [AXPY, PLUGIN]),
         ("module:libfaulty_*\n", [AXPY, GEMM]),
+        ("module:'libfaulty_*'\n", [AXPY, GEMM]),
         ("module:*/tests/bin/*\n", [PLUGIN]),
         ("rule:operand-overlap module:faulty_program\n", [PLUGIN, GEMM]),
         ("rule:scalar-type routine:saxpy\n", [AXPY, PLUGIN, GEMM]),

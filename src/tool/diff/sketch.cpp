@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/contract.hpp"
 #include "tool/shape_key.hpp"
 
 namespace shim::tool::diff {
@@ -51,8 +52,7 @@ bool is_wholly_captured(const RecordedCall& call) {
   if (!call.has_all_inputs() || std::ranges::any_of(call.lt_attributes, is_pointer)) return false;
   if (call.contents.size() == trace::most_words) return false;  // the reader passed over the rest
   return call.lt == nullptr || std::ranges::all_of(call.lt->layouts, [](const LtLayout& of) {
-           return of.order <= LtLayout::row_major && of.plane_offset == 0 &&
-                  size_of(static_cast<DataType>(of.type)) != 0;
+           return !is_tiled_or_planar(of) && size_of(static_cast<DataType>(of.type)) != 0;
          });
 }
 
