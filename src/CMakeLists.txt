@@ -16,13 +16,7 @@ target_link_libraries(cublas_shim PRIVATE shim_check shim_backend shim_trace shi
 target_include_directories(cublas_shim INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 shim_publish(cublas_shim cublas)
 shim_make_guest(cublas_shim "${CMAKE_CURRENT_SOURCE_DIR}/shim/exports.map")
-include(CheckLinkerFlag)
-set(layout "${CMAKE_CURRENT_SOURCE_DIR}/shim/frequent.ld")
-check_linker_flag(CXX "-T${layout}" CUBLAS_SHIM_LINKER_TAKES_LAYOUT)  # gold and mold do not
-if(CUBLAS_SHIM_LINKER_TAKES_LAYOUT)
-  target_link_options(cublas_shim PRIVATE "-T${layout}")
-  set_property(TARGET cublas_shim APPEND PROPERTY LINK_DEPENDS "${layout}")
-endif()
+shim_try_linker_script(cublas_shim "${CMAKE_CURRENT_SOURCE_DIR}/shim/frequent.ld")
 set_source_files_properties(base/libc_dlsym.cpp shim/dlsym_hook.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-lto")
 

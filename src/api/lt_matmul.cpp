@@ -40,7 +40,7 @@ constexpr std::array<Attribute<LtLayout>, 1> complex_attribute{{{7, 8, &LtLayout
 
 constexpr std::array<Attribute<LtLayout>, 1> stride_attribute{{{6, 8, &LtLayout::stride}}};
 
-// Versions before 12.8 lack it, and then it keeps its default.
+// Versions before 12.9 lack it, and then it keeps its default.
 constexpr std::array<Attribute<LtLayout>, 1> batch_mode_attribute{
     {{8, 4, &LtLayout::pointer_array}}};
 

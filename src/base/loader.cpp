@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,modernize-avoid-c-arrays): the linker defines these
-extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], _etext[];
 // NOLINTEND(bugprone-reserved-identifier,modernize-avoid-c-arrays)
 
 namespace shim {
@@ -57,8 +57,7 @@ void* find_symbol(void* handle, const char* name) {
 }
 
 AddressRange own_code() {
-  return {reinterpret_cast<std::uintptr_t>(__ehdr_start),
-          reinterpret_cast<std::uintptr_t>(__etext)};
+  return {reinterpret_cast<std::uintptr_t>(__ehdr_start), reinterpret_cast<std::uintptr_t>(_etext)};
 }
 
 // The loader's list has a lock that a forked child inherits as it is. Under the ColdLock, no fork

@@ -97,9 +97,9 @@ int run_command(std::span<char*> words) {
       "Print the man page, in roff, and exit");
 
   if (words.size() > 1 && std::string_view(words[1]) == "help") {
-    write_whole(words.size() > 2
-                    ? app.get_subcommand(find_verb(verbs, words[2]).name)->help(app.get_name())
-                    : app.help());
+    const auto verb = std::ranges::find(verbs, words.size() > 2 ? words[2] : "", &Verb::name);
+    write_whole(verb != verbs.end() ? app.get_subcommand(verb->name)->help(app.get_name())
+                                    : app.help());
     return 0;
   }
   Arguments arguments;

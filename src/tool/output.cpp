@@ -24,7 +24,8 @@ void refuse_to_spoil(const std::string& path) {
   std::ifstream(path, std::ios::binary).read(first.data(), first.size());
   const std::string_view start(first.data(), first.size());
   const bool is_trace = first == trace::file_magic;
-  if (is_trace || start.starts_with(ELFMAG) || start.starts_with("#!")) {
+  const bool is_script = start.starts_with("#!") && (status.st_mode & S_IXUSR) != 0;
+  if (is_trace || start.starts_with(ELFMAG) || is_script) {
     throw Failure(format("{} is a {}, so it is not overwritten", printable(path),
                          is_trace ? "trace" : "program"));
   }

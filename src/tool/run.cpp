@@ -3,8 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "base/files.hpp"
 #include "base/line_buffer.hpp"
 #include "base/line_writer.hpp"
@@ -59,10 +57,9 @@ int run(const Arguments& arguments) {
   const std::vector<std::string>& program = arguments.program;
   if (program.empty())
     throw Failure("no program to run. Usage: cublas-shim run [OPTIONS] -- PROGRAM [ARGS]");
-  if (!find_program(program[0]) && std::ranges::find(program, "--") != program.end()) {
-    say(format("'{0}' was taken for the program. To give it to a switch, write --SWITCH={0}",
-               printable(program[0])));
-  }
+  if (arguments.has("--capture") && (program[0] == "hash" || program[0] == "data") &&
+      !find_program(program[0]))
+    throw Failure(format("'{0}' was taken for the program. Write --capture={0}", program[0]));
   const Options chosen = export_options(arguments);
   check_suppressions(chosen.suppress);
   attach_shim(chosen);
@@ -81,7 +78,7 @@ int run(const Arguments& arguments) {
   // A test runner may have hidden the finding itself.
   say(format("there was an error finding, so the status is {}. {}", chosen.error_exitcode,
              chosen.findings.empty() ? "If it was not shown, add --findings FILE."
-                                     : format("See {}.", printable(chosen.findings))));
+                                     : "The findings file has it."));
   return W_EXITCODE(chosen.error_exitcode, 0);
 }
 

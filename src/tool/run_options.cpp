@@ -44,11 +44,28 @@ bool is_stream(const std::string& path) {
   return (special && !path.starts_with("/dev/shm/")) || fs::is_other(path, unknown);
 }
 
-void check_text_file(const std::string& pattern, const Options& chosen) {
-  if (pattern.empty()) return;
-  if (fs::path(pattern).lexically_normal() == fs::path(chosen.trace).lexically_normal())
-    throw Failure(format("the trace cannot share {} with text", printable(pattern)));
-  if (names_one_file(pattern)) refuse_to_spoil(expand_file_name(pattern));
+/// Once the options are exported. It is empty if this one names no ordinary file.
+fs::path file_of(const Option& option) {
+  const std::string value = variable(option.variable().c_str());
+  const bool is_output =
+      option.kind == OptionKind::appended_path || option.kind == OptionKind::output_path;
+  if (value.empty() || !(is_output ? names_one_file(value) : option.kind == OptionKind::input_path))
+    return {};
+  std::error_code unknown;
+  return fs::weakly_canonical(is_output ? expand_file_name(value) : value, unknown);
+}
+
+/// Only the log and the findings may share a file.
+void check_text_file(const Option& text) {
+  const fs::path file = file_of(text);
+  if (file.empty()) return;
+  for (const Option& other : option_table()) {
+    if (other.kind != OptionKind::appended_path && file_of(other) == file) {
+      throw Failure(
+          format("--{} and --{} cannot share {}", text.name, other.name, printable(file.string())));
+    }
+  }
+  refuse_to_spoil(file);
 }
 
 }  // namespace
@@ -73,8 +90,7 @@ Options export_options(const Arguments& arguments) {
     setenv(variable.c_str(), value.c_str(), 1);
   }
   for (const Option& option : option_table()) {
-    if (option.kind == OptionKind::appended_path)
-      check_text_file(variable(option.variable().c_str()), chosen);
+    if (option.kind == OptionKind::appended_path) check_text_file(option);
   }
   return chosen;
 }

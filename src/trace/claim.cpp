@@ -57,7 +57,8 @@ std::uint64_t current_job() {
 
 bool is_empty_or_a_trace(int descriptor) {
   std::array<char, file_magic.size()> first{};
-  return pread(descriptor, first.data(), first.size(), 0) == 0 || first == file_magic;
+  const ssize_t size = pread(descriptor, first.data(), first.size(), 0);
+  return size >= 0 && std::equal(first.begin(), first.begin() + size, file_magic.begin());
 }
 
 /// A batch script has a rank too, so one rank's commands replace each other's traces as usual.
@@ -88,7 +89,7 @@ bool try_to_claim(Claim& claim, const Origin& origin) {
       return false;
     }
     if (!is_empty_or_a_trace(descriptor)) {
-      claim.problem = "it holds something other than a trace";
+      claim.problem = "it holds something other than a trace, so remove it or choose another name";
       close(descriptor);
       return true;
     }

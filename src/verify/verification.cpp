@@ -26,7 +26,7 @@ Obstacle obstacle_in_descriptors(const Inspection& inspection) {
   }
   if (has_bias && !format_of(lt.type_of(Role::bias))) return obstacles::types;
   const bool is_plain = (has_bias || lt.epilogue == LtMatmul::plain_epilogue) &&
-                        !lt.scales_by_vector() &&
+                        !lt.scales_by_vector() && !has_unmodelled_input(inspection) &&
                         !sets_attribute(inspection, transc, untransposed) &&
                         !sets_attribute(inspection, fill_mode, full);
   return is_plain ? Obstacle() : obstacles::options;

@@ -41,6 +41,8 @@ class Scenes:
         assert self.scal(64, x) != 0
 
     def second_context(self):
+        for _ in range(3):  # so that the next call is like an earlier one
+            succeed(self.scal(64, self.floats(64)))
         self.made_by(self.driver.cuCtxCreate_v2, 0, 0)
         assert self.scal(64, self.floats(64)) != 0
 

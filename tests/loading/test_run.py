@@ -103,8 +103,8 @@ def test_a_mistyped_variable_names_the_nearest(preload):
 
 def test_a_switch_takes_its_value_after_an_equals_sign(shim):
     outcome = shim.verb("run", "--capture", "hash", "--", "true")
-    assert outcome.status == 127
-    assert "write --SWITCH=hash" in outcome.stderr
+    assert outcome.status == 2
+    assert "Write --capture=hash" in outcome.stderr
 
 
 @pytest.mark.parametrize("verb", [[], ["diff"]])

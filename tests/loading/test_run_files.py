@@ -52,10 +52,23 @@ def test_a_trace_does_not_replace_another_kind_of_file(shim, preload):
     assert "it holds something other than a trace" in outcome.stderr
 
 
-def test_a_trace_shares_no_file(shim):
-    outcome = shim.verb("run", "--trace", "same", "--log-file", "./same", "true")
-    assert outcome.status == 2
-    assert "the trace cannot share" in outcome.stderr
+def test_a_trace_that_was_cut_short_is_replaced(shim, preload):
+    stump = shim.scratch / "stump.trace"
+    stump.write_bytes(A_TRACE.read_bytes()[:4])
+    preload.python("major(blas)", trace=stump)
+    assert "cublasGetProperty" in shim.verb("dump", stump).stdout
+
+
+@pytest.mark.parametrize("other", ["--trace", "--suppress"])
+@pytest.mark.parametrize("spelling", ["./r0", "r%r", "link/r0"])
+def test_text_shares_no_file_with_another_option(shim, other, spelling):
+    (shim.scratch / "link").symlink_to(".")
+    (shim.scratch / "r0").write_text("rule:*")
+    outcome = execute(
+        [shim.command, "run", other, "r0", "--log-file", spelling, "true"], cwd=shim.scratch
+    )
+    assert (outcome.status, (shim.scratch / "r0").read_text()) == (2, "rule:*")
+    assert f"--log-file and {other} cannot share" in outcome.stderr
 
 
 @pytest.mark.parametrize("words", ["run --trace --capture -- true", "run --trace -- true"])
