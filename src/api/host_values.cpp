@@ -68,6 +68,7 @@ bool HostValues::assign(std::span<const Word> words) {
     found |= 1U << position;
     headings_[position] = at;
   }
+  // GCC 12's ranges::copy goes word by word.
   if (!words.empty()) std::memcpy(extend(words.size()), words.data(), words.size_bytes());
   present_ = found;
   return true;

@@ -1,4 +1,4 @@
-// Quick hashes of words, for tables that last one run.
+// Quick hashes of words, for tables and comparisons that last one run.
 #pragma once
 
 #include <bit>
@@ -15,6 +15,12 @@ constexpr std::uint64_t scattered(std::uint64_t word, int bits = 64) {
 /// Takes one more word into a hash, of which only the high bits are fit to index a table.
 constexpr std::uint64_t folded(std::uint64_t hash, std::uint64_t word) {
   return scattered(std::rotl(hash, 29) ^ word);
+}
+
+/// The same at a higher cost, where the low bits must be as good.
+constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
+  hash = scattered(hash ^ word ^ 0x5bd1e995U);
+  return hash ^ hash >> 32U;
 }
 
 }  // namespace shim

@@ -25,7 +25,7 @@ struct alignas(64) Route {
   Process* process;
   PlainScalars scalars;        // if the routine's name fixes them
   std::uint32_t legal_values;  // how many a setter has; 0 for all
-  RoutineId routine;
+  RoutineId routine;           // so that a call need not touch the routine table
   CheckLevel level;
   HandleUse handle;
   bool is_traced;

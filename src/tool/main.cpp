@@ -13,12 +13,6 @@
 namespace shim::tool {
 namespace {
 
-/// A positional's name goes in capitals, since later versions of CLI11 take `trace` for `--trace`.
-std::string name_in_parser(std::string name) {
-  if (!name.starts_with('-')) std::ranges::transform(name, name.begin(), toupper);
-  return name;
-}
-
 void declare(CLI::App& app, const Verb& verb) {
   CLI::App* command = app.add_subcommand(verb.name, verb.help);
   for (const Parameter& parameter : verb.parameters) {
@@ -26,7 +20,7 @@ void declare(CLI::App& app, const Verb& verb) {
       command->add_flag(parameter.name)->description(parameter.help);
       continue;
     }
-    CLI::Option* option = command->add_option(name_in_parser(parameter.name))
+    CLI::Option* option = command->add_option(parameter.shown_name())
                               ->description(parameter.help)
                               ->type_name(parameter.is_option() ? parameter.placeholder : "");
     option->required(parameter.count != Parameter::Count::optional);
@@ -118,7 +112,8 @@ int run_command(std::span<char*> words) {
   const CLI::App& command = *app.get_subcommands().front();
   const Verb& verb = find_verb(verbs, command.get_name());
   for (const Parameter& parameter : verb.parameters) {
-    const CLI::Option& option = *command.get_option(name_in_parser(parameter.key()));
+    const CLI::Option& option =
+        *command.get_option(parameter.is_option() ? parameter.key() : parameter.shown_name());
     if (!option.empty()) arguments.given[parameter.key()] = option.results();
   }
   return verb.run(arguments);

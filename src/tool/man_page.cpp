@@ -1,8 +1,5 @@
 #include "tool/man_page.hpp"
 
-#include <algorithm>
-#include <cctype>
-
 #include "base/text.hpp"
 
 namespace shim::tool {
@@ -71,10 +68,7 @@ std::string roff(std::string_view text) {
 
 /// What stands for its value. A positional goes by its name, as in --help.
 std::string value_name(const Parameter& parameter) {
-  if (parameter.is_option()) return parameter.placeholder;
-  std::string name = parameter.name;
-  std::ranges::transform(name, name.begin(), toupper);
-  return name;
+  return parameter.is_option() ? parameter.placeholder : parameter.shown_name();
 }
 
 std::string usage(const Verb& verb) {

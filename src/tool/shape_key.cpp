@@ -2,8 +2,8 @@
 
 #include "api/describe.hpp"
 #include "api/groups.hpp"
+#include "base/scatter.hpp"
 #include "base/text.hpp"
-#include "tool/mixing.hpp"
 
 namespace shim::tool {
 namespace {

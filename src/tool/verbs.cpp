@@ -1,5 +1,8 @@
 #include "tool/verbs.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 namespace shim::tool {
 
 // Each is defined in the file of its name.
@@ -14,6 +17,12 @@ Verb repro_verb();
 Verb explain_verb();
 Verb doctor_verb();
 // NOLINTEND(readability-redundant-declaration)
+
+std::string Parameter::shown_name() const {
+  std::string shown = name;
+  if (!is_option()) std::ranges::transform(shown, shown.begin(), toupper);
+  return shown;
+}
 
 std::vector<Verb> all_verbs() {
   std::vector<Verb> verbs;

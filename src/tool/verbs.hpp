@@ -43,6 +43,10 @@ struct Parameter {
 
   /// What Arguments knows it by: the last of its names.
   [[nodiscard]] std::string key() const { return name.substr(name.rfind(',') + 1); }
+
+  /// As the parser and the manual have it. A positional's goes in capitals, since later versions
+  /// of CLI11 take `trace` for `--trace`.
+  [[nodiscard]] std::string shown_name() const;
 };
 
 /// A verb is data, so that only main.cpp compiles the parser.

@@ -2,8 +2,8 @@
 // closer look.
 #pragma once
 
+#include "base/scatter.hpp"
 #include "tool/diff/fields.hpp"
-#include "tool/mixing.hpp"
 
 namespace shim::tool::diff {
 

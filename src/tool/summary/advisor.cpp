@@ -1,7 +1,7 @@
 #include "tool/summary/advisor.hpp"
 
+#include "base/scatter.hpp"
 #include "base/text.hpp"
-#include "tool/mixing.hpp"
 #include "tool/phrases.hpp"
 
 namespace shim::tool::summary {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tool/mixing.hpp"
+#include "base/scatter.hpp"
 
 namespace shim::tool::summary {
 namespace {
