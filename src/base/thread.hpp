@@ -30,7 +30,8 @@ struct ThreadState {
   std::uint32_t number;  // 1 for the first thread to call, and so on
   std::uint64_t calls;   // counted by thread: a shared counter would make threads contend
   std::uintptr_t stack_low, stack_high;
-  bool is_in_cublas;  // so the launches and copies that it makes are a known call's
+  bool is_in_cublas;          // so the launches and copies that it makes are a known call's
+  std::uint8_t driver_calls;  // the hooked ones since then, up to 255
   bool is_creating_handle;
   bool is_in_driver;  // another library's hook may lie between the shim's and the driver, and call
                       // back

@@ -91,6 +91,7 @@ constinit std::size_t hook_count = 0;
   const bool is_launch = hook.id >= HookId::cuLaunchKernel && hook.id <= HookId::cuLaunchKernelEx;
   const bool is_look_up = hook.id <= HookId::cuGetProcAddress_v2;
   ThreadState& thread = thread_state;
+  thread.driver_calls += thread.driver_calls < UINT8_MAX ? 1 : 0;
   const bool is_passed_on = (is_launch && thread.is_in_cublas) || thread.is_in_driver ||
                             DeviceModel::if_watching() == nullptr;
   if (hook.watcher == nullptr || (is_passed_on && !is_look_up))

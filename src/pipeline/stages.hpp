@@ -76,6 +76,7 @@ inline void enter_model(auto& c) {
   c.graph = noted.graph;
   c.conflicts = noted.conflicts;
   c.thread.is_in_cublas = true;
+  c.thread.driver_calls = 0;
 }
 
 // Record the entry. The dearest recorder is outermost, so that none counts another's time.
@@ -178,7 +179,8 @@ inline void trace_exit(FullCall& c) {
   if (c.traced.is_timed)
     c.traced.writer->timer.deliver_to(c.traced.writer->lane.add_gpu_time(), c.start);
   if (c.kernels.tag != 0)
-    c.kernels.timer->deliver_to(c.kernels, c.traced.writer->lane.add_kernel_times());
+    c.kernels.timer->deliver_to(c.kernels, c.traced.writer->lane.add_kernel_times(
+                                               c.thread.is_in_cublas ? c.thread.driver_calls : 0));
   if (c.traced.is_captured) Tracer::get().capture_outputs(c.traced, c);
 }
 [[gnu::hot, gnu::noinline]] inline void trace_exit_with_values(const FastCall& c,

@@ -94,8 +94,9 @@ void KernelLedger::credit(const Owner& owner, const Work& work) {
 
   std::uint32_t& number = work.kernel->second;
   if (number == 0) catalog_.name_kernel(number = ++kernel_count_, work.kernel->first);
-  auto& [all, kernels] = call->times;
-  auto* place = std::ranges::find_if(
+  trace::GpuTime& all = call->times.all;
+  const std::span kernels = std::span(call->times.kernels).first(call->blank.kernels);
+  auto place = std::ranges::find_if(
       kernels, [&](const auto& each) { return each.launches == 0 || each.number == number; });
   const bool has_room = place != kernels.end();
   if (!has_room) --place;

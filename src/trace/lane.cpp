@@ -74,6 +74,15 @@ GpuTimeBlank Lane::add_blank(Tag tag, std::string_view payload, std::size_t star
   return {block_, next_ - payload.size() + start};
 }
 
+GpuTimeBlank Lane::add_kernel_times(std::size_t launches) {
+  const KernelTimes none;
+  const std::size_t kernels = std::min(launches == 0 ? SIZE_MAX : launches, none.kernels.size());
+  GpuTimeBlank blank =
+      add_blank(Tag::gpu_time, bytes_in(none).substr(0, GpuTimeBlank::size_with(kernels)), 0);
+  blank.kernels = kernels;
+  return blank;
+}
+
 ContentsBlank Lane::add_contents_blank(Contents so_far) {
   constexpr std::uint64_t longest = std::uint64_t{1} << 63U;
   so_far.elements.digest = {longest, longest};

@@ -13,9 +13,13 @@ namespace shim::trace {
 struct GpuTimeBlank {
   std::shared_ptr<Block> block;
   char* at = nullptr;
+  std::size_t kernels = KernelTimes().kernels.size();  // how many it has room for
 
+  static constexpr std::size_t size_with(std::size_t kernels) {
+    return sizeof(GpuTime) + kernels * sizeof(KernelTimes::Kernel);
+  }
   void fill(const GpuTime& time) const { std::memcpy(at, &time, sizeof time); }
-  void fill_in(const KernelTimes& times) const { std::memcpy(at, &times, sizeof times); }
+  void fill_in(const KernelTimes& times) const { std::memcpy(at, &times, size_with(kernels)); }
 };
 
 /// A record that keeps room for Contents. It keeps its block mapped.
@@ -90,7 +94,8 @@ class Lane {
 
   // A blank's block is null if there is no room. The last two have room for KernelTimes.
   GpuTimeBlank add_gpu_time() { return add_blank(Tag::gpu_time, bytes_in(GpuTime{}), 0); }
-  GpuTimeBlank add_kernel_times() { return add_blank(Tag::gpu_time, bytes_in(KernelTimes{}), 0); }
+  /// `launches` is the most that the call can have made, or 0 if that is not known.
+  GpuTimeBlank add_kernel_times(std::size_t launches);
   GpuTimeBlank add_replayed_time(std::int64_t thread, std::int64_t number) {
     return add_blank(Tag::replayed_time, bytes_in(ReplayedTime{thread, number, {}}),
                      offsetof(ReplayedTime, times));
