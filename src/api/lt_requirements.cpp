@@ -64,6 +64,10 @@ class RequirementSearch {
   [[nodiscard]] bool is_transform() const { return call_.family() == Family::lt_transform; }
   [[nodiscard]] bool is_product() const { return call_.family() == Family::lt_matmul; }
   [[nodiscard]] bool is_grouped() const { return lt_.layout(Role::d).batch_mode == L::grouped; }
+  [[nodiscard]] bool is_one_row() const { return lt_.m() == 1; }  // which has kernels of its own
+  [[nodiscard]] bool allows_tf32() const {
+    return lt_.compute == static_cast<Word>(ComputeType::f32_fast_tf32);
+  }
   [[nodiscard]] DataType type(Role role) const { return lt_.number_type(role); }
 
   void add(Topic topic, Status status, std::string_view argument, std::string message,
@@ -230,7 +234,8 @@ class RequirementSearch {
                         "convert one of them.");
     if (a == DataType::e5m2 && b == a)
       blame_type(Role::b, "A and B cannot both be CUDA_R_8F_E5M2", "make one CUDA_R_8F_E4M3.");
-    if (lt_.compute != static_cast<Word>(ComputeType::f32))
+    if (lt_.compute != static_cast<Word>(ComputeType::f32) &&
+        !(allows_tf32() && a == DataType::e4m3 && b == a))
       blame(Topic::types, unsupported, &D::compute, "FP8 and FP4 need CUBLAS_COMPUTE_32F",
             "use that.");
     if (type(Role::alpha) != DataType::f32)
@@ -264,7 +269,8 @@ class RequirementSearch {
     const bool is_planar_half = lt_.layout(Role::a).is_planar() && (a == c16 || a == cbf16) &&
                                 (d == a || d == c32) && usual_scale == c32;
     const GemmTypes given{a, a, d, lt_.compute};
-    if (!is_requantised && !is_planar_half && !given.supported()) {
+    const bool is_halved = allows_tf32() && a == f32 && (d == f16 || d == bf16);
+    if (!is_requantised && !is_planar_half && !is_halved && !given.supported()) {
       const GemmTypes nearest = given.nearest_supported();
       const auto text = [](const GemmTypes& types) {
         return format("{} inputs and a {} result in {}", name_of(types.a), name_of(types.c),
@@ -310,18 +316,20 @@ class RequirementSearch {
   }
 
   /// A query about algorithms may leave the pointers out.
-  void require_pointer(Word D::*pointer, bool is_needed, std::string_view epilogues) {
-    if (!is_product() || is_needed == (lt_.*pointer != 0)) return;
-    blame(Topic::epilogue, invalid, pointer,
-          format("{} {}", text_of(lt_, &D::epilogue), is_needed ? "needs it" : "does not take it"),
-          is_needed ? "set it to device memory. The attribute takes the address of the pointer."
-                    : format("choose an epilogue with {} in its name, or set the pointer to NULL.",
-                             epilogues));
+  void require_pointer(Word D::*pointer, bool is_needed) {
+    if (is_product() && is_needed && lt_.*pointer == 0)
+      blame(Topic::epilogue, invalid, pointer, text_of(lt_, &D::epilogue) + " needs it",
+            "set it to device memory. The attribute takes the address of the pointer.");
   }
 
   void epilogue_inputs() {
-    require_pointer(&D::bias, lt_.adds_bias() || lt_.writes_gradient(), "BIAS or BGRAD");
-    require_pointer(&D::aux, lt_.uses_aux(), "AUX, DRELU or DGELU");
+    const bool has_bias = lt_.adds_bias() || lt_.writes_gradient();
+    require_pointer(&D::bias, has_bias);
+    require_pointer(&D::aux, lt_.uses_aux());
+    // cuBLASLt refuses a bias that it has no use for, but ignores such auxiliary data.
+    if (is_product() && !has_bias && lt_.bias != 0)
+      blame(Topic::epilogue, invalid, &D::bias, text_of(lt_, &D::epilogue) + " does not take it",
+            "choose an epilogue with BIAS or BGRAD in its name, or set the pointer to NULL.");
     const bool is_batched = lt_.layout(Role::d).batches > 1;
     const Word length = lt_.has_epilogue(epilogue::bgrad_b) ? lt_.n() : lt_.m();
     if (lt_.writes_gradient() && is_batched && lt_.bias_stride < length)
@@ -399,10 +407,11 @@ class RequirementSearch {
       refuse(format("that mode is not for {}", name_of(type(scale.matrix))),
              "VEC16_UE4M3 is for FP4, and the other modes for FP8.");
     if (is_hoppers && is_narrow_float(type(Role::d)))
-      refuse("that mode needs a D of 16 or 32 bits",
-             "use a wider D, or one scale for each matrix.");
+      blame(Topic::scaling, invalid, scale.mode, "that mode needs a D of 16 or 32 bits",
+            "use a wider D, or one scale for each matrix.");
     if (lt_.layout(Role::d).batch_mode == L::pointer_array)
-      refuse("a batch by pointer arrays takes one scale for each matrix", "use a strided batch.");
+      blame(Topic::scaling, invalid, scale.mode,
+            "a batch by pointer arrays takes one scale for each matrix", "use a strided batch.");
     if (capability_ > 0 && capability_ < (is_hoppers ? 90 : 100))
       refuse(format("that needs compute capability {}.0, and this GPU has {}.{}",
                     is_hoppers ? 9 : 10, capability_ / 10, capability_ % 10),
@@ -410,8 +419,10 @@ class RequirementSearch {
     if (mode != outer_vector && lt_.*scale.pointer % 16 != 0)
       blame(Topic::alignment, unsupported, scale.pointer, "block scales must lie on 16 bytes",
             "give them an allocation of their own.");
-    if ((mode == vec128 || mode == block128) && (lt_.m() % 4 != 0 || lt_.n() % 4 != 0))
-      refuse(format("D is {}, and that mode needs multiples of 4", size_text(lt_.layout(Role::d))),
+    const bool is_of_a = scale.matrix == Role::a;
+    if (mode == vec128 && (is_of_a ? !is_one_row() && lt_.m() % 4 != 0 : lt_.n() % 4 != 0))
+      refuse(format("D is {}, and that mode needs a multiple of 4 {}",
+                    size_text(lt_.layout(Role::d)), is_of_a ? "rows" : "columns"),
              "pad the matrices.");
   }
 
@@ -435,6 +446,10 @@ class RequirementSearch {
         blame(Topic::scaling, invalid, field, "that is only for FP8 and FP4 products",
               "leave it at its default.");
     }
+    if (lt_.d_amax != 0 && !is_narrow_float(type(Role::d)))
+      blame(Topic::scaling, invalid, &D::d_amax,
+            format("D is {}, and only an FP8 or FP4 result has an amax", name_of(type(Role::d))),
+            "set it to NULL, and find the amax in a kernel of your own.");
     if (!found_.empty()) return;
     const ScaleMode a = lt_.scale_mode(Role::a_scale), b = lt_.scale_mode(Role::b_scale);
     const bool are_in_128s = block_length(a) == 128 && block_length(b) == 128;
@@ -442,8 +457,9 @@ class RequirementSearch {
       blame(Topic::scaling, unsupported, &D::b_scale_mode, "A and B cannot both have that mode",
             "give one of them CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F.");
     } else if (a != b && !are_in_128s) {
-      blame(Topic::scaling, unsupported, &D::b_scale_mode,
-            format("that does not go with {}", text_of(lt_, &D::a_scale_mode)),
+      blame(Topic::scaling,
+            a == ScaleMode::scalar || b == ScaleMode::scalar ? invalid : unsupported,
+            &D::b_scale_mode, format("that does not go with {}", text_of(lt_, &D::a_scale_mode)),
             "give A and B one mode.");
     }
   }
@@ -488,9 +504,10 @@ class RequirementSearch {
     if ((!lt_.is_narrow() && !is_int8) || is_grouped() || lt_.layout(Role::a).is_tiled()) return;
     const std::string_view kind = is_int8 ? "INT8" : is_fp8(type(Role::a)) ? "FP8" : "FP4";
     const Word bytes = is_int8 ? 4 : 16;
+    // For INT8, cuBLASLt also has kernels for a row-major D, and for an A that is not transposed.
     const bool takes_any =
-        kind == "FP8" && (capability_ < 0 || (capability_ >= 100 && capability_ < 120));
-    // cuBLASLt also has kernels for an INT8 A that is not transposed.
+        is_int8 ? lt_.layout(Role::d).order == L::row_major
+                : kind == "FP8" && (capability_ < 0 || (capability_ >= 100 && capability_ < 120));
     for (const auto& [input, trans] : {std::pair{Role::a, &D::transa}, {Role::b, &D::transb}}) {
       const bool is_by_rows = lt_.layout(input).order == L::row_major;
       const bool wants_transpose = (input == Role::a) != is_by_rows;
@@ -505,9 +522,10 @@ class RequirementSearch {
     for (const Role matrix : matrices_) {
       const L& layout = lt_.layout(matrix);
       const Word step = is_int8 ? 4 : 8 * bytes / std::max(bits_of(type(matrix)), 1);
+      const bool is_free = matrix >= Role::c && (is_one_row() || type(matrix) == DataType::i32);
       const std::string rule = format("{} needs a multiple of {} there", kind, step);
       for (const auto field : {layout.order == L::row_major ? &L::cols : &L::rows, &L::ld}) {
-        if (layout.*field % step != 0)
+        if (layout.*field % step != 0 && !is_free)
           blame(Topic::layouts, unsupported, matrix, field, rule,
                 format("pad it to {}{}.", (layout.*field / step + 1) * step,
                        field == &L::ld ? "" : ", with zeros"));

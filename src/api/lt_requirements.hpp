@@ -1,4 +1,5 @@
-// What NVIDIA's manual requires of the descriptors of a product or a transform.
+// What NVIDIA's manual requires of the descriptors of a product or a transform, less what cuBLASLt
+// 13.1 was seen to let pass on a Hopper GPU.
 //
 // Releases and GPUs differ in what they enforce. So these only explain a refusal that cuBLASLt has
 // made, and never predict one. The CPU back end refuses by them.

@@ -1,6 +1,7 @@
 #include "check/descriptor_rules.hpp"
 
 #include "api/describe.hpp"
+#include "api/lt_requirements.hpp"
 #include "base/stack.hpp"
 #include "base/text.hpp"
 
@@ -16,6 +17,20 @@ std::string address_of(std::string_view name, Word address) {
 bool is_overwritten(Word address) {
   constexpr std::uint64_t large_in_either_half = 0xffff'f000'ffff'f000;
   return (peek_integer(to_pointer(address), 8).value_or(-1) & large_in_either_half) != 0;
+}
+
+/// Whether a descriptor holds what neither the library nor a setter's slip would have put there.
+bool holds_nonsense(const Call& call, const Param& param) {
+  if (call.lt == nullptr) return false;
+  const LtDescriptors& lt = *call.lt;
+  if (param.object == LtObject::matmul)
+    return enumerator_name(Enumeration::lt_epilogue, lt.epilogue).empty() &&
+           enumerator_name(Enumeration::compute_type, lt.compute).empty();
+  if (param.object != LtObject::layout) return false;
+  const LtLayout& layout = lt.layout(param.role);
+  const auto is_address = [](Word size) { return size >> 40U > 0; };
+  return layout.batches <= 0 || enumerator_name(Enumeration::data_type, layout.type).empty() ||
+         std::ranges::count_if(std::array{layout.rows, layout.cols, layout.ld}, is_address) > 1;
 }
 
 void report_destroyed(CallContext& context, std::string_view name, Word address) {
@@ -35,10 +50,11 @@ void report_unknown(CallContext& context, std::string_view name, Word address, b
                "is it uninitialised, or did its creation fail?", fatal});
 }
 
-void check_life(CallContext& context, std::string_view name, Word address) {
+/// `is_nonsense` shows a destroyed descriptor whose memory has been handed out again.
+void check_life(CallContext& context, std::string_view name, Word address, bool is_nonsense) {
   if (address == 0) return;
   if (context.handles.descriptors.destroyed_at(address) != nullptr) {
-    if (is_overwritten(address)) report_destroyed(context, name, address);
+    if (is_nonsense || is_overwritten(address)) report_destroyed(context, name, address);
   } else if (!is_readable(to_pointer(address), 1)) {
     report_unknown(context, name, address, true);
   } else if (context.call.family() == Family::destroy_descriptor &&
@@ -75,18 +91,6 @@ void check_count(CallContext& context) {
                "cheaper than making a descriptor."});
 }
 
-/// Whether a descriptor holds what neither the library nor a setter's slip would have put there.
-bool holds_nonsense(const Call& call, const Param& param) {
-  if (call.lt == nullptr) return false;
-  const LtDescriptors& lt = *call.lt;
-  if (param.object == LtObject::matmul)
-    return enumerator_name(Enumeration::lt_epilogue, lt.epilogue).empty() &&
-           enumerator_name(Enumeration::compute_type, lt.compute).empty();
-  if (param.object != LtObject::layout) return false;
-  const LtLayout& layout = lt.layout(param.role);
-  return layout.batches <= 0 || enumerator_name(Enumeration::data_type, layout.type).empty();
-}
-
 }  // namespace
 
 void check_descriptors(CallContext& context) {
@@ -99,11 +103,18 @@ void check_descriptors(CallContext& context) {
   for_each_position(call.params->descriptors, [&](std::size_t at) {
     const auto earlier = std::span(call.args).first(at);
     if (std::ranges::count(earlier, call.args[at]) == 0)
-      check_life(context, call.params->all[at].name.view(), call.args[at]);
+      check_life(context, call.params->all[at].name.view(), call.args[at],
+                 holds_nonsense(call, call.params->all[at]));
   });
   if (call.lt != nullptr && context.findings.size() == known)
-    check_life(context, "EMULATION_DESCRIPTOR", call.lt->emulation);
+    check_life(context, "EMULATION_DESCRIPTOR", call.lt->emulation, false);
   if (context.findings.size() > known) call.attach(nullptr);
+  if (has_fatal_scale_modes(call))
+    context.add({RuleId::invalid_scaling, "B_SCALE_MODE",
+                 format("{}, but that does not go with {}.",
+                        attribute_text(*call.lt, &LtDescriptors::b_scale_mode),
+                        attribute_text(*call.lt, &LtDescriptors::a_scale_mode)),
+                 "give A and B one mode.", true});
   if (call.family() == Family::access_attribute) check_value(context);
 }
 

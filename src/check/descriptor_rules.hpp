@@ -13,6 +13,13 @@ void check_descriptors(CallContext& context);
 
 inline constexpr std::int64_t too_many_descriptors = 10'000;
 
+/// cuBLASLt 13.1 aborts the process on this one pair, and refuses the other modes that differ.
+inline bool has_fatal_scale_modes(const Call& call) {
+  return call.lt != nullptr &&
+         call.lt->a_scale_mode == static_cast<Word>(ScaleMode::outer_vector) &&
+         call.lt->b_scale_mode == static_cast<Word>(ScaleMode::block128);
+}
+
 inline bool quick_check_descriptors(CallState& state) {
   const Call& call = state.call;
   DescriptorLives& lives = state.handles.descriptors;
@@ -33,7 +40,7 @@ inline bool quick_check_descriptors(CallState& state) {
                 (lives.is_live(address) || address == 0 ||
                  (lives.destroyed_at(address) == nullptr && was_readable(to_pointer(address))));
   });
-  return are_there;
+  return are_there && !has_fatal_scale_modes(call);
 }
 
 /// For a call that cuBLASLt has refused, it blames a descriptor that is NULL, destroyed or no

@@ -237,7 +237,7 @@ RULE(layout_mismatch, error, "layout-mismatch",
      "cublasLtMatrixLayoutCreate(&Adesc, type, k, m, k);")
 
 RULE(invalid_epilogue, error, "invalid-epilogue",
-     "cuBLASLt refused a product because its epilogue lacks a bias or an auxiliary matrix, has one that it does not take, or has steps that do not fit D. EPILOGUE_AUX_LD is a multiple of 128 for ReLU's bits, and of 8 for GELU.",
+     "cuBLASLt refused a product because its epilogue lacks a bias or an auxiliary matrix, has a bias that it does not take, or has steps that do not fit D. EPILOGUE_AUX_LD is a multiple of 128 for ReLU's bits, and of 8 for GELU.",
      "cublasLtMatmulDescSetAttribute(op, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias, sizeof bias);",
      "cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_BIAS;\ncublasLtMatmulDescSetAttribute(op, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue);\ncublasLtMatmulDescSetAttribute(op, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias, sizeof bias);")
 

@@ -1,6 +1,7 @@
 /* Small programs that each make one mistake, or are correct and only look wrong.
  *
- * `needs` is "any" (either back end), "gpu" (real cuBLAS) or "deep" (--check deep).
+ * `needs` is "any" (either back end), "gpu" (real cuBLAS), "cpu" (the CPU back end) or "deep"
+ * (--check deep).
  * `routine` has no _v2. An `argument` of "a|b" accepts either. */
 #pragma once
 

@@ -147,7 +147,23 @@ MISTAKE(alpha_vector_of_one, "operand-out-of-bounds", "cublasLtMatmul", "alpha",
   return cublasLtMatmulOf(p);
 }
 
-MISTAKE(fp4_too_short, "operand-out-of-bounds", "cublasLtMatmul", "B", "any") {
+MISTAKE(scale_modes_that_abort_cublaslt, "invalid-scaling", "cublasLtMatmul", "B_SCALE_MODE",
+        "any") {
+  struct product p = product(E4M3, BF16);
+  SET(p, A_SCALE_MODE, int32_t, OUTER_VEC);
+  SET(p, B_SCALE_MODE, int32_t, BLK128);
+  SET(p, A_SCALE_POINTER, void*, floats(ROWS));
+  SET(p, B_SCALE_POINTER, void*, floats(COLS));
+  return cublasLtMatmulOf(p);
+}
+
+MISTAKE(amax_of_a_wide_result, "invalid-scaling", "cublasLtMatmul", "AMAX_D_POINTER", "any") {
+  struct product p = product(E4M3, BF16);
+  SET(p, AMAX_D_POINTER, void*, floats(1));
+  return cublasLtMatmulOf(p);
+}
+
+MISTAKE(fp4_too_short, "operand-out-of-bounds", "cublasLtMatmul", "B", "cpu") {
   struct product p = product(E2M1, BF16);
   SET(p, A_SCALE_MODE, int32_t, VEC16);
   SET(p, B_SCALE_MODE, int32_t, VEC16);

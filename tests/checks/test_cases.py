@@ -24,7 +24,7 @@ def cases_for(shim: Product, backend: str) -> list[Case]:
     listing = execute([shim.program("check_cases")]).stdout
     cases = [Case(*line.split("\t")) for line in listing.splitlines()]
     assert cases
-    return [case for case in cases if backend == "cublas" or case.needs != "gpu"]
+    return [case for case in cases if case.needs != ("cpu" if backend == "cublas" else "gpu")]
 
 
 def run_all(shim: Product, backend: str, cases: list[Case], level: str) -> list[Outcome]:

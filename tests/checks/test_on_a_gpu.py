@@ -24,7 +24,7 @@ SCENES = {
     "lt_exact_fit": [],
     "lt_array_of_one_pointer": [],
     "lt_short_output": [("operand-out-of-bounds", "D")],
-    "lt_short_bias": [("operand-out-of-bounds", "bias")],
+    "lt_short_bias": [("operand-out-of-bounds", "BIAS_POINTER")],
     "lt_output_is_input": [("operand-overlap", "D")],
     "lt_device_alpha": [("pointer-mode", "alpha")],
 }

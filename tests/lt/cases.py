@@ -22,7 +22,10 @@ ON_HOPPER = [
     *({"a": "c32", "transa": a, "transb": b} for a, b in ("TN", "CT", "NC")),
     {"a": "c64", "transa": "C", "orders": ROWS},
     {"a": "c16", "is_planar": True, "alpha": 1j, "batches": 2},
-    {"a": "cbf16", "d": "c32", "is_planar": True, "transb": "C"},
+    {"a": "cbf16", "d": "c32", "is_planar": True},
+    {"a": "f32", "d": "bf16", "compute": "tf32"},
+    {"a": "i8", "orders": ROWS},
+    {"a": "i8", "m": 6, "padding": 0},
     *(
         {"a": type, "transa": a, "transb": b, "orders": dict.fromkeys(rows, "ROW")}
         for type in ("f32", "f16")
@@ -52,6 +55,7 @@ ON_THE_CPU = [
     *({"pointer_mode": mode, "batches": 2} for mode in ("vectors", "alpha_vector")),
     *({"epilogue": name, "transb": "T", "m": 13, "k": 3, "batches": 2} for name in EPILOGUES),
     {"a": "f64", "epilogue": "GELU_AUX_BIAS"},
+    {"a": "cbf16", "d": "c32", "is_planar": True, "transb": "C"},
     {"a": "f64", "compute": "fixed", "emulation": {"STRATEGY": 2}, "counts_bits": True},
     {"k": 0, "epilogue": "BIAS"},
     {"lds": {"A": 0, "B": 0}},
@@ -87,7 +91,6 @@ TRANSFORMS = [
     {"a": "i8", "m": 64, "n": 64, "orders": {"C": "COL32_2R_4R4"}},
     {"a": "i8", "m": 40, "n": 64, "transa": "T", "orders": {"A": "ROW", "C": "COL4_4R2_8C"}},
     {"a": "i32", "n": 32, "orders": {"A": "COL32"}},
-    {"a": "f32", "c": "i8", "alpha": 100},
     {"a": "c32", "transa": "C", "alpha": 1j, "beta": 2},
     {"a": "f64", "scale": "f64", "beta": 1, "pointer_mode": "device"},
 ]

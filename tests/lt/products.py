@@ -433,7 +433,8 @@ class Matmul(Operation):
         if self.d == "i32" or FORMATS[self.a].bits == 64:
             return 1e-14
         is_rough = FORMATS[self.a].is_narrow or self.compute in ("f16", "tf32")
-        return 1e-6 if is_on_cpu else 2**-8 if is_rough or self.has("GELU", "DGELU") else 1e-5
+        is_rough |= self.has("GELU", "DGELU", "BGRAD")  # a GPU sums D after it has rounded it
+        return 1e-6 if is_on_cpu else 2**-8 if is_rough else 1e-5
 
     def reference(self) -> dict[str, tuple]:
         """Each output, and the size of the terms that it is a sum of."""

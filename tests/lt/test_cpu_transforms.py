@@ -12,7 +12,11 @@ SIZES = {"m": 41, "n": 70}
 @pytest.mark.parametrize("side", "AC")
 @pytest.mark.parametrize("transa", "NT")
 def test_into_and_out_of_each_order(cublas, order, side, transa):
-    Transform(a="i8", **SIZES, transa=transa, orders={side: order}).check(cublas)
+    transform = Transform(a="i8", **SIZES, transa=transa, orders={side: order})
+    if cublas.backend == "cublas" and side == "A" and order in ("COL4_4R2_8C", "COL32_2R_4R4"):
+        assert transform.run(cublas).returned == Status.NOT_SUPPORTED
+    else:
+        transform.check(cublas)
 
 
 def test_the_tiles_of_the_reference_are_those_that_nvidia_describes():
@@ -27,11 +31,9 @@ def test_the_tiles_of_the_reference_are_those_that_nvidia_describes():
     [
         {"alpha": 2, "beta": -3, "transb": "T", "padding": 3, "batches": 2},
         {"a": "f64", "scale": "f64", "beta": 1, "orders": {"B": "ROW"}, "pointer_mode": "device"},
-        {"a": "f32", "c": "i8", "alpha": 100},
         {"a": "i32", "orders": {"A": "COL32"}, "batches": 2},
         {"a": "f16", "c": "f32", "beta": 1},
         {"a": "c32", "transa": "C", "alpha": 1j, "beta": 2},
-        {"a": "c16", "is_planar": True, "batches": 2},
     ],
 )
 def test_types_factors_and_batches(cublas, case):
@@ -45,6 +47,8 @@ def test_types_factors_and_batches(cublas, case):
         {"pointer_mode": "alpha_vector", "a": "bf16"},
         {"by_pointers": True, "batches": 3},
         {"lds": {"A": 0}},
+        {"a": "c16", "is_planar": True, "batches": 2},
+        {"a": "f32", "c": "i8", "alpha": 100},
         {"a": "i32", "alpha": 0.3},
     ],
 )

@@ -1,12 +1,15 @@
 """Whatever the descriptors, a product that runs draws no error, and one that is refused a cause."""
 
+import csv
+
+from harness.product import SOURCE_DIR
 from harness.trace_reader import read_trace
 from harness.worker import Worker
 from lt import random_products
 
 
-def test_random_products(shim, backend):
-    count = 5000 if backend == "cublas" else 500
+def perform_all(shim, backend, count) -> tuple[dict, set]:
+    """Returns each seed's call, and the seeds that the CPU back end says it cannot compute."""
     # The findings file has each message once, and the trace has those of every call.
     trace = shim.scratch / "trace"
     worker = Worker(shim, backend, ["--trace", trace, "--filter", "LtMatmul"])
@@ -18,7 +21,29 @@ def test_random_products(shim, backend):
     worker.close()
     calls = dict(enumerate(read_trace(trace).calls))
     assert len(calls) == count
+    return calls, failed_on_cpu
 
+
+def test_the_cpu_back_end_refuses_what_a_hopper_gpu_did(shim):
+    with (SOURCE_DIR / "tests/data/lt-statuses.tsv").open() as file:
+        real = [row["status"] for row in csv.DictReader(file, delimiter="\t")]
+    calls, _ = perform_all(shim, "host", len(real))
+    refused = {seed for seed, status in enumerate(real) if status != "0"}
+    refused_on_cpu = {seed for seed, call in calls.items() if call.status != 0}
+    # The manual rules these out: INT8 with a transposed B, and batch counts that differ.
+    assert refused_on_cpu - refused == {837, 1254}
+    # A GPU lacks kernels for most vectors of factors, and for some epilogues of FP8.
+    for seed in refused - refused_on_cpu:
+        product = random_products.product_of(seed)
+        has_vector = "vector" in product.pointer_mode
+        assert has_vector or (product.a[0] == "e" and product.has("AUX", "DRELU", "DGELU")), seed
+    agreeing = [seed for seed in refused & refused_on_cpu if real[seed] == str(calls[seed].status)]
+    assert len(agreeing) > 0.9 * len(refused & refused_on_cpu)  # two mistakes may have two statuses
+
+
+def test_random_products(shim, backend):
+    count = 5000 if backend == "cublas" else 500
+    calls, failed_on_cpu = perform_all(shim, backend, count)
     accepted = {seed: call.findings for seed, call in calls.items() if call.status == 0}
     refused = calls.keys() - accepted.keys() - failed_on_cpu
     assert min(len(accepted), len(refused)) > count / 4
@@ -27,6 +52,7 @@ def test_random_products(shim, backend):
     }
     assert alarms == {}
     unnamed = [seed for seed in refused if not any(each.argument for each in calls[seed].findings)]
+    print(f"{len(accepted)} accepted, {len(refused)} refused, {len(unnamed)} of those unexplained")
     assert len(unnamed) <= 0.05 * len(refused), unnamed
 
 

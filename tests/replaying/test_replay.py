@@ -23,7 +23,8 @@ def replayed_trace(shim, trace, *options) -> tf.Trace:
 
 def test_every_routine_replays_bit_for_bit(shim, backend, every_routine):
     found = results(shim, every_routine, backend=backend)
-    assert [each for each in found if each["verdict"] not in ("identical", "same-status")] == []
+    others = [each for each in found if each["verdict"] not in ("identical", "same-status")]
+    assert others == [], str(others)
     compared = {each["routine"] for each in found if each["verdict"] == "identical"}
     failing = {each["routine"] for each in found if each["status"] != "CUBLAS_STATUS_SUCCESS"}
     expected = {each.name for each in working_routines(load_routines(shim.build), backend)}
