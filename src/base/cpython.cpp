@@ -77,7 +77,7 @@ bool CPython::bind() {
   return true;
 }
 
-const CPython* CPython::if_known() {
+[[gnu::hot]] const CPython* CPython::if_known() {
   static constinit Lazy<CPython> process;
   const CPython* made = process.if_made();
   if (made == nullptr) [[unlikely]] {
@@ -88,7 +88,7 @@ const CPython* CPython::if_known() {
   return made->layout_ != nullptr ? made : nullptr;
 }
 
-std::span<CPython::LiveFrame> CPython::frames(std::span<LiveFrame> room) const {
+[[gnu::hot]] std::span<CPython::LiveFrame> CPython::frames(std::span<LiveFrame> room) const {
   constexpr std::uint8_t first_owner_with_no_code = 3;
   const Layout& at = *layout_;
   // An interpreter that is ending frees the states of threads that are still in a call.
@@ -108,7 +108,7 @@ std::span<CPython::LiveFrame> CPython::frames(std::span<LiveFrame> room) const {
   return room.first(count);
 }
 
-std::uint64_t CPython::hash_of(std::span<const LiveFrame> frames) const {
+[[gnu::hot]] std::uint64_t CPython::hash_of(std::span<const LiveFrame> frames) const {
   constexpr std::int64_t size_of_bytes = 16, start_of_bytes = 32, most_bytes = 256;
   const Layout& at = *layout_;
   std::uint64_t hash = 0;
@@ -132,7 +132,7 @@ PythonFrame CPython::describe(const LiveFrame& live) const {
           line_at_(live.code, live.offset)};
 }
 
-CPython::Object CPython::first_argument(const LiveFrame& live) const {
+[[gnu::hot]] CPython::Object CPython::first_argument(const LiveFrame& live) const {
   constexpr std::int64_t contents_of_cell = 16;
   if (read<std::int32_t>(live.code, layout_->argument_count) == 0) return nullptr;
   const Object first = untagged(read(live.frame, layout_->locals));
@@ -144,7 +144,7 @@ bool CPython::has_flag(Object object, unsigned bit) {
   return object != nullptr && (read<std::uint64_t>(type_of(object), flags) >> bit & 1U) != 0;
 }
 
-CPython::Object CPython::attributes_of(Object object) const {
+[[gnu::hot]] CPython::Object CPython::attributes_of(Object object) const {
   constexpr std::int64_t dict_offset = 288, managed_dict = -24;
   if (object == nullptr) return nullptr;
   const bool is_managed = has_flag(object, managed_dict_bit);
@@ -153,7 +153,7 @@ CPython::Object CPython::attributes_of(Object object) const {
   return dict == untagged(dict) ? dict : nullptr;  // 3.12 tags values that have no dict yet
 }
 
-CPython::Item CPython::next_item(Object dict, std::int64_t& position) const {
+[[gnu::hot]] CPython::Item CPython::next_item(Object dict, std::int64_t& position) const {
   Item item;
   while (has_flag(dict, dict_bit) && dict_next_(dict, &position, &item.key, &item.value) != 0) {
     if (has_flag(item.key, str_bit)) return item;

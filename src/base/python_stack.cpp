@@ -31,19 +31,25 @@ struct PythonStacks {
   std::vector<const PythonStack*> by_id;
 };
 
+/// The id is here too, because most callers need no more, and the stack is seldom in the cache.
+struct KnownStack {
+  const PythonStack* stack = nullptr;
+  StackId id = 0;
+};
+
 constinit Lazy<PythonStacks> python_stacks;
-constinit SharedCache<const PythonStack*> known_stacks;
+constinit SharedCache<KnownStack> known_stacks;
 constinit SharedCache<std::vector<std::uint16_t>> known_module_frames;
 constinit SharedCache<ModulePath> known_paths;
 
 /// Adds the frames to a stack, and keeps it under a key.
-[[gnu::cold]] const PythonStack* keep(std::uint64_t key, PythonStack stack, LiveFrames frames) {
+[[gnu::cold]] KnownStack keep(std::uint64_t key, PythonStack stack, LiveFrames frames) {
   const CPython& python = *CPython::if_known();
   const ColdLock lock;
   PythonStacks& all = python_stacks.get();
   if (all.by_id.size() == most_stacks) {
     say_once("there are too many distinct Python stacks, so new ones get native frames only");
-    return nullptr;
+    return {nullptr, stack.native};
   }
   for (const CPython::LiveFrame& live : frames) {
     // The interpreter's own trampolines have no lines.
@@ -56,12 +62,12 @@ constinit SharedCache<ModulePath> known_paths;
   all.by_id.reserve(std::bit_ceil(all.by_id.size() + 1));
   const auto [kept, is_new] = all.stacks.insert(std::move(stack));
   if (is_new) all.by_id.push_back(&*kept);
-  known_stacks.add(key, &*kept);
-  return &*kept;
+  known_stacks.add(key, {&*kept, kept->id});
+  return {&*kept, kept->id};
 }
 
-const PythonStack* find_or_keep(std::uint64_t key, StackId native, LiveFrames frames,
-                                std::string_view module = {}) {
+[[gnu::hot]] KnownStack find_or_keep(std::uint64_t key, StackId native, LiveFrames frames,
+                                     std::string_view module = {}) {
   key = mixed(key, native);
   if (const auto* known = known_stacks.find(key)) return *known;
   return keep(key, {.native = native, .module = std::string(module)}, frames);
@@ -88,7 +94,7 @@ std::span<CPython::Object> find_callers(const CPython& python, LiveFrames frames
 }  // namespace
 
 // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): only the written part of an array is read
-const PythonStack* with_python_frames(StackId native) {
+[[gnu::hot]] const PythonStack* with_python_frames(StackId native) {
   const CPython* python = CPython::if_known();
   if (python == nullptr) return nullptr;
   std::array<CPython::LiveFrame, most_python_frames> frame_room;
@@ -96,26 +102,25 @@ const PythonStack* with_python_frames(StackId native) {
   const LiveFrames frames = python->frames(frame_room);
   const std::uint64_t hash = python->hash_of(frames);
   const auto callers = find_callers(*python, frames, hash, caller_room);
-  if (callers.empty()) return find_or_keep(hash, native, frames);
+  if (callers.empty()) return find_or_keep(hash, native, frames).stack;
 
   std::uint64_t key = 0;
   for (const CPython::Object each : callers)
     key = mixed(key, reinterpret_cast<std::uintptr_t>(each));
   const ModulePath* known = known_paths.find(key);
   if (const std::uint64_t name = known == nullptr ? 0 : known->follow(*python, callers))
-    return find_or_keep(mixed(hash, name), native, frames, known->name);
+    return find_or_keep(mixed(hash, name), native, frames, known->name).stack;
   const ModulePath path(*python, callers);
   known_paths.add(key, path);
-  return find_or_keep(mixed(hash, path.follow(*python, callers)), native, frames, path.name);
+  return find_or_keep(mixed(hash, path.follow(*python, callers)), native, frames, path.name).stack;
 }
 
-StackId with_innermost_python_frames(StackId native) {
+[[gnu::hot]] StackId with_innermost_python_frames(StackId native) {
   const CPython* python = CPython::if_known();
   if (python == nullptr) return native;
   std::array<CPython::LiveFrame, innermost_frames> room;
   const LiveFrames frames = python->frames(room);
-  const PythonStack* stack = find_or_keep(python->hash_of(frames), native, frames);
-  return stack == nullptr ? native : stack->id;
+  return find_or_keep(python->hash_of(frames), native, frames).id;
 }
 // NOLINTEND(cppcoreguidelines-pro-type-member-init)
 
@@ -125,16 +130,16 @@ StackId call_stack(const void* caller) {
   return stack == nullptr ? native : stack->id;
 }
 
-StackId backward_stack(StackId native, const ForwardPass& forward) {
+[[gnu::hot]] StackId backward_stack(StackId native, const ForwardPass& forward) {
   const auto& [stack, module_length, frame_count] = forward;
   const std::uint64_t key =
       mixed(mixed(mixed(mixed(1, stack->id), module_length), frame_count), native);
-  if (const auto* known = known_stacks.find(key)) return (*known)->id;
+  if (const auto* known = known_stacks.find(key)) return known->id;
   const auto outer = std::span(stack->frames).last(frame_count);
-  const PythonStack* kept = keep(
-      key, {native, {outer.begin(), outer.end()}, stack->module.substr(0, module_length), true},
-      {});
-  return kept == nullptr ? native : kept->id;
+  return keep(key,
+              {native, {outer.begin(), outer.end()}, stack->module.substr(0, module_length), true},
+              {})
+      .id;
 }
 
 PythonStack python_stack(StackId id) {

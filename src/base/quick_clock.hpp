@@ -21,6 +21,8 @@ class QuickClock {
     return last_ = std::max(last_, time);
   }
 
+  [[nodiscard]] std::int64_t last() const { return last_; }
+
  private:
   static constexpr int rate_bits = 24;
 

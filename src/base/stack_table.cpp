@@ -10,6 +10,7 @@
 #include <array>
 #include <atomic>
 #include <map>
+#include <memory_resource>
 
 #include "base/lazy.hpp"
 #include "base/peek.hpp"
@@ -39,6 +40,7 @@ struct Table {
   std::map<Addresses, StackId> ids;
   std::vector<const Addresses*> stacks;
   std::size_t walks = 0;
+  std::pmr::monotonic_buffer_resource arena;  // keeps the walks on few pages
 };
 
 constinit Lazy<Table> stack_table;
@@ -98,14 +100,15 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* data) {
   if (unwinding.has_every_slot && all.walks < most_walks) {
     ++all.walks;
     walk.next = bucket_of(key);
-    bucket_of(key).store(new Walk(walk), std::memory_order_release);
+    bucket_of(key).store(std::pmr::polymorphic_allocator<>(&all.arena).new_object<Walk>(walk),
+                         std::memory_order_release);
   }
   return walk.stack;
 }
 
 }  // namespace
 
-[[gnu::noinline]] StackId current_stack(const void* caller) {
+[[gnu::hot, gnu::noinline]] StackId current_stack(const void* caller) {
   const auto* const origin = static_cast<Slot>(__builtin_frame_address(0));
   const auto number = [](const void* address) { return reinterpret_cast<std::uintptr_t>(address); };
   std::uint64_t key = folded(scattered(number(origin)), number(caller));

@@ -99,7 +99,8 @@ ModulePath::ModulePath(const CPython& python, std::span<const Object> callers)
   }
 }
 
-std::uint64_t ModulePath::follow(const CPython& python, std::span<const Object> callers) const {
+[[gnu::hot]] std::uint64_t ModulePath::follow(const CPython& python,
+                                              std::span<const Object> callers) const {
   Object module = callers[root_];
   std::uint64_t hash = steps_.empty() ? checksum(CPython::class_name(module)) : 0;
   for (const Step& step : steps_) {

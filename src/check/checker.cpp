@@ -31,8 +31,8 @@ Status Checker::before(CallContext& context) {
       options_.on_error == OnError::abort || options_.capture == CaptureChoice::data;
   for_each_position(context.setup.checks, [&](std::size_t at) {
     const Check& check = checks[at];
-    const bool tries_quick = options_.fast_path == FastPath::on && context.setup.may_pass_quickly &&
-                             check.quick != nullptr && context.findings.empty();
+    const bool tries_quick =
+        options_.fast_path == FastPath::on && check.quick != nullptr && context.findings.empty();
     if (!tries_quick || !check.quick(context)) check.run(context);
   });
   return context.findings.empty() ? Status::success : report_from(0, context, true);

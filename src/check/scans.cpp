@@ -9,8 +9,8 @@ std::optional<Region> region_of(const OperandData& data) {
   const Footprint& footprint = operand.footprint;
   const std::int64_t part = size_of(real_type(data.type));
   const auto is_aligned = [](Word address, Word size) { return address % size == 0; };
-  if (part == 0 || operand.element_size != size_of(data.type) || data.size() == 0 ||
-      data.size() == UINT64_MAX ||
+  const std::uint64_t size = data.size();
+  if (part == 0 || operand.element_size != size_of(data.type) || size == 0 || size == UINT64_MAX ||
       !is_aligned(operand.address, footprint.indirect ? Word{sizeof(Word)} : part) ||
       !std::ranges::all_of(data.pointers, [&](Word each) { return is_aligned(each, part); }))
     return std::nullopt;
@@ -25,7 +25,7 @@ std::optional<Region> region_of(const OperandData& data) {
                 .start = 0,
                 .step = footprint.ld,
                 .growth = 0,
-                .batch_bytes = static_cast<std::int64_t>(data.size()) / footprint.batches,
+                .batch_bytes = static_cast<std::int64_t>(size) / footprint.batches,
                 .element_size = operand.element_size,
                 .part_size = part,
                 .exponent_bits = number_format(data.type).exponent_bits,

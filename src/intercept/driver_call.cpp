@@ -159,7 +159,7 @@ void DriverCall::release_primary_context() const {
   if (is_active == 0) reset();
 }
 
-void DriverCall::launch(void* kernel, Stream stream, void* parameters) const {
+[[gnu::hot]] void DriverCall::launch(void* kernel, Stream stream, void* parameters) const {
   auto& layouts = kernel_layouts.get();
   const auto scan = [&](const KernelLayout& layout, StackId stack, Conflicts& found) {
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the words in use are written

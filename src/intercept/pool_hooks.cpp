@@ -11,12 +11,13 @@ namespace shim {
 namespace {
 
 /// A size of 0 gives the block back.
-[[gnu::noinline]] void note_pool_block(const void* block, std::uint64_t bytes, bool may_be_written,
-                                       const void* caller) {
+[[gnu::hot, gnu::noinline]] void note_pool_block(const void* block, std::uint64_t bytes,
+                                                 bool may_be_written, const void* caller) {
   if (DeviceModel::if_watching() == nullptr) return;
   const int program_errno = errno;
   ModelWatcher& watcher = *ModelWatcher::wake();
   const auto address = reinterpret_cast<std::uint64_t>(block);
+  watcher.model.allocations.prefetch(address);
   watcher.update(caller, [&](StackId stack, Conflicts& /*found*/) {
     if (bytes == 0) return watcher.model.free_in_pool(address, stack);
     watcher.model.allocate_in_pool(Span::of(address, bytes), may_be_written, stack);
@@ -36,8 +37,8 @@ extern "C" {
 /// block, with a negative size for a free. A version that lacks it leaves its pool unseen.
 [[gnu::visibility("default")]] shim::PyTorchReport report_pytorch_block __asm__(PYTORCH_REPORT);
 
-void report_pytorch_block(void* block, std::int64_t bytes, std::size_t allocated,
-                          std::size_t reserved, std::uint16_t device) {
+[[gnu::hot]] void report_pytorch_block(void* block, std::int64_t bytes, std::size_t allocated,
+                                       std::size_t reserved, std::uint16_t device) {
   constexpr std::uint8_t cuda = 1;
   static constinit std::atomic<shim::PyTorchReport*> real = nullptr;
   const void* caller = __builtin_return_address(0);

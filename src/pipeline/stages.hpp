@@ -167,6 +167,11 @@ inline void execute(FullCall& c) {
 
 // Record the exit
 
+/// These calls take about as long as reading the clock does, so the trace gives them no duration.
+inline bool is_brief(const Call& call) {
+  return call.family() >= Family::set_state && call.family() <= Family::access_attribute;
+}
+
 inline void stop_clock(FullCall& c) {
   c.end = c.traced.writer != nullptr ? c.traced.writer->clock.now() : now_nanoseconds();
   if (c.traced.is_timed) c.traced.writer->timer.stop();
@@ -175,7 +180,7 @@ inline void stop_clock(FullCall& c) {
 
 inline void trace_exit(FullCall& c) {
   if (c.traced.writer == nullptr) return;
-  c.traced.write_exit(c.call, c.outputs.words(), c.end);
+  c.traced.write_exit(c.call, c.outputs.words(), is_brief(c.call) ? c.start : c.end);
   if (c.traced.is_timed)
     c.traced.writer->timer.deliver_to(c.traced.writer->lane.add_gpu_time(), c.start);
   if (c.kernels.tag != 0)
@@ -191,7 +196,8 @@ inline void trace_exit(FullCall& c) {
 }
 inline void trace_exit_quickly(FastCall& c) {
   if (c.traced.writer == nullptr) return;
-  const std::int64_t end = c.traced.writer->clock.now();
+  QuickClock& clock = c.traced.writer->clock;
+  const std::int64_t end = is_brief(c.call) ? clock.last() : clock.now();
   if (c.call.params->host_outputs != 0) return trace_exit_with_values(FastCall(c), end);
   c.traced.write_exit(c.call, {}, end);
 }

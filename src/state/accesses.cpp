@@ -83,7 +83,7 @@ const MemoryAccess* AccessList::find_race(const MemoryAccess& now, const Streams
   list_.push_back(now);
 }
 
-void AccessList::hand_over(const Streams& streams) {
+[[gnu::hot]] void AccessList::hand_over(const Streams& streams) {
   std::erase_if(list_, [&](const MemoryAccess& old) {
     return old.is_kernel() || streams.is_finished(old.by.moment);
   });

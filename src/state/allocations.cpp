@@ -5,7 +5,8 @@
 
 namespace shim {
 
-Allocations::Level::iterator Allocations::first_meeting(Level& level, std::uint64_t address) {
+[[gnu::hot]] Allocations::Level::iterator Allocations::first_meeting(Level& level,
+                                                                     std::uint64_t address) {
   const auto after = level.upper_bound(address);
   return after != level.begin() && address < std::prev(after)->second->end ? std::prev(after)
                                                                            : after;
@@ -25,7 +26,7 @@ Allocations::Level::iterator Allocations::first_meeting(Level& level, std::uint6
   return nullptr;
 }
 
-Block* Allocations::find_start(std::uint64_t address, bool is_from_pool) {
+[[gnu::hot]] Block* Allocations::find_start(std::uint64_t address, bool is_from_pool) {
   Block* block = nullptr;
   if (is_from_pool) {
     block = find(address);
@@ -88,7 +89,7 @@ Block& Allocations::add(Span span, const Block::Life& life) {
   return block;
 }
 
-Block* Allocations::add_to_pool(Span span, Block::Life life) {
+[[gnu::hot]] Block* Allocations::add_to_pool(Span span, Block::Life life) {
   // A pool mostly hands out a block just as it got it back, which leaves the tree as it is.
   Block* block = recent_[slot_of(span.begin)].load(std::memory_order_relaxed);
   if (block != nullptr && block->begin == span.begin && block->end == span.end &&
@@ -153,7 +154,7 @@ std::uint64_t Allocations::find_truncated(std::uint64_t address) const {
   return 0;
 }
 
-void Allocations::mark_freed(Block& block, StackId stack) {
+[[gnu::hot]] void Allocations::mark_freed(Block& block, StackId stack) {
   constexpr std::size_t most_freed = 16'384;
   block.usable_on = -1;
   block.life.freed_at = stack;

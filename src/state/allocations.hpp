@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <memory_resource>
 
 #include "base/scatter.hpp"
 #include "base/thread.hpp"
@@ -41,6 +42,15 @@ class Allocations {
     const Block* block = recent_[slot_of(span.begin)].load(std::memory_order_acquire);
     return block != nullptr && block->usable_on == device && span.begin >= block->begin &&
            span.end <= block->end;
+  }
+
+  /// Lets a block come into the cache while the caller's stack is taken. It takes no lock either.
+  void prefetch(std::uint64_t address) const {
+    const Block* block = recent_[slot_of(address)].load(std::memory_order_relaxed);
+    if (block == nullptr) return;
+    __builtin_prefetch(&block->begin);
+    __builtin_prefetch(&block->life.freed_at);
+    __builtin_prefetch(&block->accesses);
   }
 
   /// The innermost block that holds an address, live or freed.
@@ -87,7 +97,8 @@ class Allocations {
 
   std::array<std::atomic<Block*>, 1U << slot_bits> recent_{};
   Level drivers_, pools_;
-  std::deque<Block> storage_;
+  std::pmr::monotonic_buffer_resource arena_;  // keeps the blocks on few pages
+  std::pmr::deque<Block> storage_{&arena_};
   std::vector<Block*> idle_;
   std::deque<std::pair<std::uint64_t, std::uint64_t>>
       freed_;  // addresses and serials, oldest first

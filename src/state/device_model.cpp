@@ -36,7 +36,7 @@ bool only_moves(const Routine& routine) {
 
 }  // namespace
 
-StreamState* DeviceModel::stream_state(Stream stream) {
+[[gnu::hot]] StreamState* DeviceModel::stream_state(Stream stream) {
   StreamState* state = streams.find(stream);
   if (state != nullptr) return state->destroyed_at == 0 ? state : nullptr;
   was_bypassed = true;
@@ -44,7 +44,8 @@ StreamState* DeviceModel::stream_state(Stream stream) {
   return nullptr;
 }
 
-void DeviceModel::begin(GpuOperation& operation, StreamState& stream) {
+[[gnu::always_inline]] inline void DeviceModel::begin(GpuOperation& operation,
+                                                      StreamState& stream) {
   operation.moment = streams.advance(stream);
   operation.stream = stream.number;
   if (stream.capture == nullptr) return;
@@ -133,8 +134,9 @@ void DeviceModel::find_race(const MemoryAccess& now, const Block& block, const S
   return state->capture != nullptr ? state->capture->number : 0;
 }
 
-void DeviceModel::launch_kernel(Stream stream, StackId stack,
-                                std::span<const std::uint64_t> pointers, Conflicts& found) {
+[[gnu::hot]] void DeviceModel::launch_kernel(Stream stream, StackId stack,
+                                             std::span<const std::uint64_t> pointers,
+                                             Conflicts& found) {
   StreamState* state = stream_state(stream);
   if (state == nullptr) return;
   GpuOperation operation{{.routine = nullptr, .stack = stack, .thread = 0, .number = 0},
@@ -171,7 +173,7 @@ void DeviceModel::allocate(const Allocation& made, bool may_be_written, StackId 
 }
 
 // What a pool hands out during a capture belongs to the graph, whatever the pool says later.
-void DeviceModel::allocate_in_pool(Span span, bool may_be_written, StackId stack) {
+[[gnu::hot]] void DeviceModel::allocate_in_pool(Span span, bool may_be_written, StackId stack) {
   if (span.begin == span.end) return;
   if (has_captures()) return allocations.give_to_graphs(span);
   Block* block = allocations.add_to_pool(span, {.launches_before = launches_,
@@ -181,7 +183,7 @@ void DeviceModel::allocate_in_pool(Span span, bool may_be_written, StackId stack
   if (block != nullptr && block->life.space != Space::device) block->life.may_be_written = true;
 }
 
-void DeviceModel::free_in_pool(std::uint64_t address, StackId stack) {
+[[gnu::hot]] void DeviceModel::free_in_pool(std::uint64_t address, StackId stack) {
   Block* block = allocations.find_start(address, true);
   if (block == nullptr) return;
   if (has_captures()) return allocations.forget(block->span(), true);
@@ -205,7 +207,7 @@ void DeviceModel::lose(const Block& block, StackId freed_at) {
   }
 }
 
-void DeviceModel::free(Block& block, StackId stack) {
+[[gnu::hot]] void DeviceModel::free(Block& block, StackId stack) {
   lose(block, stack);
   if (block.life.has_pool) {
     for (const Block* inner : allocations.pool_blocks_in(block.span())) lose(*inner, stack);

@@ -26,8 +26,8 @@ std::size_t common_module(std::string_view one, std::string_view other) {
 
 }  // namespace
 
-void Layers::note_forward(Allocations& allocations, std::uint64_t address,
-                          const PythonStack& stack) {
+[[gnu::hot]] void Layers::note_forward(Allocations& allocations, std::uint64_t address,
+                                       const PythonStack& stack) {
   constexpr std::size_t most_readers = 1U << 18U;
   const std::uint64_t block = serial_at(allocations, address);
   if (block == 0) return;
@@ -51,7 +51,7 @@ void Layers::note_forward(Allocations& allocations, std::uint64_t address,
       outer.rbegin();
 }
 
-ForwardPass Layers::find_forward(Allocations& allocations, std::uint64_t address) {
+[[gnu::hot]] ForwardPass Layers::find_forward(Allocations& allocations, std::uint64_t address) {
   const auto found = readers_.find(address);
   if (found == readers_.end() || found->second.block != serial_at(allocations, address)) return {};
   found->second.had_backward = true;
