@@ -7,6 +7,7 @@
 #include "base/line_writer.hpp"
 #include "base/run_report.hpp"
 #include "base/text.hpp"
+#include "check/order_rules.hpp"
 #include "check/scans.hpp"
 #include "cuda/pending_scans.hpp"
 
@@ -41,6 +42,19 @@ std::optional<Region> region_for(const OperandData& data) {
   if (!region || data.operand.footprint.place != Place::device) return std::nullopt;
   region->wants_sums = 1;
   return region;
+}
+
+/// A launch is dear, so inputs that are sure to be the same after the call go with its outputs.
+bool outlive_the_call(const Call& call, const std::vector<OperandData>& operands) {
+  const auto is_overwritten = [&](const OperandData& input) {
+    return std::ranges::any_of(operands, [&](const OperandData& output) {
+      return output.is_written() &&
+             (output.operand.footprint.indirect || output.operand.span.meets(input.operand.span));
+    });
+  };
+  return !may_wait(call) && std::ranges::none_of(operands, [&](const OperandData& each) {
+    return each.is_read() && is_overwritten(each);
+  });
 }
 
 using Blanks = std::vector<std::pair<Capture::Note, trace::ContentsBlank>>;
@@ -160,23 +174,27 @@ bool Capture::scans(const CallContext& context) const {
          !context.device->is_emulated();
 }
 
-bool Capture::note_all(const CallContext& context, bool is_after, Buffers& captured) {
-  std::vector<const OperandData*> wanted;
+bool Capture::note_all(const CallContext& context, bool has_inputs, bool has_outputs,
+                       Buffers& captured) {
+  std::vector<std::pair<const OperandData*, bool>> wanted;
   std::vector<Region> regions;
   bool are_all_scanned = scans(context);
-  for (const OperandData& data : captured.operands) {
-    if (!(is_after ? data.is_written() : data.is_read())) continue;
-    report_to_run_once<RunEvent::captured>();
-    wanted.push_back(&data);
-    const std::optional<Region> region = are_all_scanned ? region_for(data) : std::nullopt;
-    are_all_scanned = region.has_value();
-    if (region) regions.push_back(*region);
+  for (const bool is_after : {false, true}) {
+    for (const OperandData& data : captured.operands) {
+      if (!(is_after ? has_outputs && data.is_written() : has_inputs && data.is_read())) continue;
+      report_to_run_once<RunEvent::captured>();
+      wanted.emplace_back(&data, is_after);
+      const std::optional<Region> region = are_all_scanned ? region_for(data) : std::nullopt;
+      are_all_scanned = region.has_value();
+      if (region) regions.push_back(*region);
+    }
   }
   std::vector<Scan> queued(wanted.size());
   if (are_all_scanned) queued = context.device->scan(regions, context.stream(), false);
   bool has_all = true;
   for (std::size_t at = 0; at < wanted.size(); ++at) {
-    const OperandData& data = *wanted[at];
+    const OperandData& data = *wanted[at].first;
+    const bool is_after = wanted[at].second;
     if (queued[at] != nullptr) {
       captured.notes.push_back({heading_of(context.call, data, is_after), data.role(),
                                 data.operand.footprint.read_unless_zero, queued[at]});
@@ -195,17 +213,19 @@ bool Capture::before(const CallContext& context, Buffers& captured) {
   captured.notes.clear();
   // An input that a zero on the device leaves unread is withdrawn later, if it can be scanned.
   LiveOperands found = live_operands(context, !scans(context));
-  if (scans(context) &&
-      !(found.are_all && std::ranges::all_of(found.sound, [](const OperandData& each) {
-          return region_for(each).has_value();
-        })))
-    found = live_operands(context);
+  const bool are_all_scanned = scans(context) && found.are_all &&
+                               std::ranges::all_of(found.sound, [](const OperandData& each) {
+                                 return region_for(each).has_value();
+                               });
+  if (scans(context) && !are_all_scanned) found = live_operands(context);
   captured.operands = std::move(found.sound);
-  return note_all(context, false, captured) && found.are_all && !stopped_ && !file_.has_failed();
+  captured.owes_inputs = are_all_scanned && outlive_the_call(context.call, captured.operands);
+  return note_all(context, !captured.owes_inputs, false, captured) && found.are_all && !stopped_ &&
+         !file_.has_failed();
 }
 
 void Capture::after(const CallContext& context, Buffers& captured) {
-  if (context.call.status == Status::success) note_all(context, true, captured);
+  note_all(context, captured.owes_inputs, context.call.status == Status::success, captured);
 }
 
 }  // namespace shim

@@ -22,6 +22,7 @@ class Capture {
     std::vector<OperandData> operands;
     std::vector<Note> notes;   // these are not in the trace yet
     std::vector<char> buffer;  // as large as the largest operand fetched
+    bool owes_inputs = false;  // they are scanned after the call
 
     void write_notes(trace::Lane& lane);
   };
@@ -31,7 +32,8 @@ class Capture {
   /// Counts a traced call, and tells whether to capture it.
   bool wants(const Routine& routine);
 
-  /// Captures the inputs. Returns whether they are all that the call reads.
+  /// Captures the inputs, or leaves them to after(). Returns whether they are all that the call
+  /// reads.
   bool before(const CallContext& context, Buffers& captured);
 
   void after(const CallContext& context, Buffers& captured);
@@ -43,7 +45,7 @@ class Capture {
   };
 
   [[nodiscard]] bool scans(const CallContext& context) const;
-  bool note_all(const CallContext& context, bool is_after, Buffers& captured);
+  bool note_all(const CallContext& context, bool has_inputs, bool has_outputs, Buffers& captured);
   bool note(const CallContext& context, const OperandData& data, bool is_after, Buffers& captured);
   std::uint64_t store_once(std::string_view bytes, const Digest& digest);
   void stop_at_limit();

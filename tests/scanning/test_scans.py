@@ -141,8 +141,9 @@ def test_abort_stops_in_the_call(play):
     assert "returned" not in outcome.stderr
 
 
-def test_a_product_takes_one_launch_and_an_update_in_place_two(play):
+def test_a_product_takes_one_launch_and_an_update_in_place_two(play, hashing):
     assert play("launches").stdout.split() == ["1", "2"]
+    assert play("launches", options=hashing).stdout.split() == ["1", "2"]
 
 
 @ANYWHERE
