@@ -65,9 +65,6 @@ class RequirementSearch {
   [[nodiscard]] bool is_product() const { return call_.family() == Family::lt_matmul; }
   [[nodiscard]] bool is_grouped() const { return lt_.layout(Role::d).batch_mode == L::grouped; }
   [[nodiscard]] bool is_one_row() const { return lt_.m() == 1; }  // which has kernels of its own
-  [[nodiscard]] bool allows_tf32() const {
-    return lt_.compute == static_cast<Word>(ComputeType::f32_fast_tf32);
-  }
   [[nodiscard]] DataType type(Role role) const { return lt_.number_type(role); }
 
   void add(Topic topic, Status status, std::string_view argument, std::string message,
@@ -234,8 +231,9 @@ class RequirementSearch {
                         "convert one of them.");
     if (a == DataType::e5m2 && b == a)
       blame_type(Role::b, "A and B cannot both be CUDA_R_8F_E5M2", "make one CUDA_R_8F_E4M3.");
-    if (lt_.compute != static_cast<Word>(ComputeType::f32) &&
-        !(allows_tf32() && a == DataType::e4m3 && b == a))
+    const auto compute = static_cast<ComputeType>(lt_.compute);
+    const bool takes_tf32 = a == DataType::e4m3 && b == a;
+    if (compute != ComputeType::f32 && !(takes_tf32 && compute == ComputeType::f32_fast_tf32))
       blame(Topic::types, unsupported, &D::compute, "FP8 and FP4 need CUBLAS_COMPUTE_32F",
             "use that.");
     if (type(Role::alpha) != DataType::f32)
@@ -269,8 +267,7 @@ class RequirementSearch {
     const bool is_planar_half = lt_.layout(Role::a).is_planar() && (a == c16 || a == cbf16) &&
                                 (d == a || d == c32) && usual_scale == c32;
     const GemmTypes given{a, a, d, lt_.compute};
-    const bool is_halved = allows_tf32() && a == f32 && (d == f16 || d == bf16);
-    if (!is_requantised && !is_planar_half && !is_halved && !given.supported()) {
+    if (!is_requantised && !is_planar_half && !given.supported()) {
       const GemmTypes nearest = given.nearest_supported();
       const auto text = [](const GemmTypes& types) {
         return format("{} inputs and a {} result in {}", name_of(types.a), name_of(types.c),

@@ -23,7 +23,6 @@ ON_HOPPER = [
     {"a": "c64", "transa": "C", "orders": ROWS},
     {"a": "c16", "is_planar": True, "alpha": 1j, "batches": 2},
     {"a": "cbf16", "d": "c32", "is_planar": True},
-    {"a": "f32", "d": "bf16", "compute": "tf32"},
     {"a": "i8", "orders": ROWS},
     {"a": "i8", "m": 6, "padding": 0},
     *(

@@ -30,8 +30,8 @@ def test_the_cpu_back_end_refuses_what_a_hopper_gpu_did(shim):
     calls, _ = perform_all(shim, "host", len(real))
     refused = {seed for seed, status in enumerate(real) if status != "0"}
     refused_on_cpu = {seed for seed, call in calls.items() if call.status != 0}
-    # The manual rules these out: INT8 with a transposed B, and batch counts that differ.
-    assert refused_on_cpu - refused == {837, 1254}
+    # The manual rules these out: floats into bfloat16, a transposed INT8 B, unequal batch counts.
+    assert refused_on_cpu - refused == {10, 837, 1254}
     # A GPU lacks kernels for most vectors of factors, and for some epilogues of FP8.
     for seed in refused - refused_on_cpu:
         product = random_products.product_of(seed)

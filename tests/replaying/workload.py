@@ -82,6 +82,9 @@ class Workload:
             # A capture leaves out what a zero alpha leaves unused, but real kernels read it.
             if other.scene == "alpha is 0" and self.is_on_gpu:
                 continue
+            # With a k of 0, cublasXtDsyrkx gives other numbers from run to run.
+            if routine.api == "xt" and other.scene == "empty" and self.is_on_gpu:
+                continue
             self.make(other)
             self.make_with_device_scalars(general if routine.name.endswith("_64") else other)
 
