@@ -231,7 +231,7 @@ const std::vector<Workload>& workloads() {
       {"gpu/Sgemm-4096",         gpu,     sgemm<4096>,        1,  21, 1, large, true},
       {"gpu/HalfGemm-4096",      gpu,     half_gemm<4096>,    4,  27, 1, large, true},
       {"pytorch/training-step",  pytorch, nullptr,            1, 240},
-      {"llama/training-step",    llama,   nullptr,            1,  28},
+      {"llama/training-step",    llama,   nullptr,            1, 100},
   };
   // clang-format on
   return table;
