@@ -103,9 +103,13 @@ AddressRange own_code() {
 }
 
 bool names_library(std::string_view name, std::string_view stem) {
-  // Python wheels rename the libraries that they bundle, as in libcublas-5c1ba8f1.so.12.
-  return name.starts_with(stem) &&
-         (name.substr(stem.size()).starts_with(".so") || name.substr(stem.size()).starts_with('-'));
+  if (!name.starts_with(stem)) return false;
+  name.remove_prefix(stem.size());
+  // Python wheels add a hash to the libraries that they bundle, as in libcublas-5c1ba8f1.so.12.
+  constexpr std::size_t hash_length = 9;
+  while (name.starts_with('-') && name.find_first_not_of("0123456789abcdef", 1) == hash_length)
+    name.remove_prefix(hash_length);
+  return name.starts_with(".so");
 }
 
 std::vector<Module> loaded_modules() {

@@ -38,7 +38,10 @@ extern "C" [[gnu::used]] shim::SymbolLookup shim_choose_lookup(void* handle, con
   if (handle == RTLD_NEXT || name == nullptr) return next_dlsym();
   if (handle != RTLD_DEFAULT && has_prefix(name, "cuda") && shim::is_stand_in_chosen())
     return shim::look_up_in_runtime;
-  if (has_prefix(name, "cu") && name[2] >= 'A' && name[2] <= 'Z') return shim::look_up_in_driver;
+  if (has_prefix(name, "cu") && name[2] >= 'A' && name[2] <= 'Z') {
+    // Only the C library knows the caller's whole scope.
+    return handle == RTLD_DEFAULT && !shim::is_hooked(name) ? next_dlsym() : shim::look_up_in_driver;
+  }
   if (has_prefix(name, shim::cupti_claim_symbol)) return shim::look_up_in_driver;
   if (!has_prefix(name, "cublas")) return next_dlsym();
   if (handle != RTLD_DEFAULT) return shim::look_up_in_handle;

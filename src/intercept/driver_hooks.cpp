@@ -16,6 +16,8 @@
 #include "cuda/driver_api.hpp"
 #include "cuda/pending_scans.hpp"
 #include "intercept/driver_call.hpp"
+#include "intercept/hidden_definition.hpp"
+#include "intercept/lookup.hpp"
 
 // The arguments that a function lacks hold anything, and are passed on as they are.
 #define DRIVER_PARAMETERS                                                                       \
@@ -194,12 +196,19 @@ bool names_per_thread_stream(std::string_view name) {
   if (const Hook* known = bound.load(std::memory_order_acquire))
     return run_hook(*known, arguments, caller);
   const Hook hook = bind_export(name);
-  if (hook.real == nullptr) return not_found;
+  if (hook.real == nullptr) {
+    // A library outside the global scope may define it. That may be unloaded, so it is not kept.
+    void* own = nullptr;
+    as_a_guest([&] { own = hidden_definition(name, "libcuda", caller); });
+    return own == nullptr ? not_found : std::apply(reinterpret_cast<DriverFunction*>(own), arguments);
+  }
   bound = new (std::nothrow) Hook(hook);
   return run_hook(hook, arguments, caller);
 }
 
 }  // namespace
+
+bool is_hooked(const char* name) { return row_of(name) != nullptr; }
 
 void* hook_for(const char* name, void* real, bool has_per_thread_stream) {
   const HookRow* row = real == nullptr || own_code().contains(real) ? nullptr : row_of(name);

@@ -22,4 +22,7 @@ void* look_up_in_runtime(void* handle, const char* name);
 /// It also takes the one name of CUPTI's that the shim exports.
 void* look_up_in_driver(void* handle, const char* name);
 
+/// Whether the shim watches the driver's function of this name.
+bool is_hooked(const char* name);
+
 }  // namespace shim

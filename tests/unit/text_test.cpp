@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "base/loader.hpp"
+
 namespace shim {
 namespace {
 
@@ -17,6 +19,11 @@ TEST(Text, JsonStringsAreValidWhateverTheBytes) {
 
 TEST(Text, SplitTrimsAndDropsEmptyPieces) {
   EXPECT_EQ(split(" a, b ,,c,", ','), (std::vector<std::string>{"a", "b", "c"}));
+}
+
+TEST(Text, ALibraryKeepsItsNameUnderAWheelsHash) {
+  EXPECT_TRUE(names_library("libcublas-5c1ba8f1.so.12", "libcublas"));
+  EXPECT_FALSE(names_library("libcublas-utils.so", "libcublas"));
 }
 
 TEST(Text, NearestIgnoresCase) { EXPECT_EQ(nearest("HOTS", {"cublas", "host"}), "host"); }
