@@ -224,6 +224,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     const auto from = time_of(start);
     const auto to = time_of(end);
     if (!from || !to) return cudaErrorInvalidResourceHandle;
+    for (cudaEvent_t each : {start, end}) tell(&Watcher::synchronize_event, each);
     return answer(milliseconds, std::chrono::duration<float, std::milli>(*to - *from).count());
   });
 }

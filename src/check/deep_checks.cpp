@@ -32,7 +32,10 @@ Operands operands_read(const Call& call, const Contract& contract, Factors facto
 
 bool is_overwritten(const Operand& input, const Operands& operands) {
   return std::ranges::any_of(operands, [&](const Operand& each) {
-    return writes(each.footprint.access) && each.address == input.address;
+    // Two arrays of pointers may name the same matrices.
+    return writes(each.footprint.access) &&
+           (each.address == input.address ||
+            (each.footprint.indirect && input.footprint.role == Role::c));
   });
 }
 

@@ -114,7 +114,7 @@ void check_descriptors(CallContext& context) {
                  format("{}, but that does not go with {}.",
                         attribute_text(*call.lt, &LtDescriptors::b_scale_mode),
                         attribute_text(*call.lt, &LtDescriptors::a_scale_mode)),
-                 "give A and B one mode.", true});
+                 "give A and B one mode.", true, Status::not_supported});
   if (call.family() == Family::access_attribute) check_value(context);
 }
 

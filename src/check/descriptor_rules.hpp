@@ -13,11 +13,12 @@ void check_descriptors(CallContext& context);
 
 inline constexpr std::int64_t too_many_descriptors = 10'000;
 
-/// cuBLASLt 13.1 aborts the process on this one pair, and refuses the other modes that differ.
+/// cuBLASLt 13.1 aborts the process on an FP8 product with this pair, unless alpha is a vector.
 inline bool has_fatal_scale_modes(const Call& call) {
   return call.lt != nullptr &&
          call.lt->a_scale_mode == static_cast<Word>(ScaleMode::outer_vector) &&
-         call.lt->b_scale_mode == static_cast<Word>(ScaleMode::block128);
+         call.lt->b_scale_mode == static_cast<Word>(ScaleMode::block128) && call.lt->is_narrow() &&
+         !call.lt->is_vector(Role::alpha);
 }
 
 inline bool quick_check_descriptors(CallState& state) {

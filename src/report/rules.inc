@@ -77,7 +77,7 @@ RULE(misaligned_operand, error, "misaligned-operand",
      "cublasDscal(h, n, &two, x + 4, 1);")
 
 RULE(operand_out_of_bounds, error, "operand-out-of-bounds",
-     "An operand runs past an end of its allocation. A matrix ends at ld * (cols - 1) + rows elements, and a vector at 1 + (n - 1) * |inc|. A caching allocator, such as PyTorch's, hides overruns that stay inside its pool.",
+     "An operand runs past an end of its allocation. A matrix ends at ld * (cols - 1) + rows elements, and a vector at 1 + (n - 1) * |inc|. The shim knows the blocks of PyTorch's pool. A pool that it does not see hides overruns that stay inside it.",
      "cudaMalloc((void **)&C, m * k * sizeof *C);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, m);",
      "cudaMalloc((void **)&C, m * n * sizeof *C);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, m);")
 
@@ -242,7 +242,7 @@ RULE(invalid_epilogue, error, "invalid-epilogue",
      "cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_BIAS;\ncublasLtMatmulDescSetAttribute(op, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue);\ncublasLtMatmulDescSetAttribute(op, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias, sizeof bias);")
 
 RULE(invalid_scaling, error, "invalid-scaling",
-     "cuBLASLt refused a product because of a scale, a scale mode, an amax or fast accumulation. Only FP8 and FP4 matrices take them, and each mode but the scalar one needs its pointer.",
+     "A product was refused because of a scale, a scale mode, an amax or fast accumulation. Only FP8 and FP4 matrices take them, and each mode but the scalar one needs its pointer. The shim itself refuses one pair of modes, which aborts cuBLASLt 13.1.",
      "/* A and B are bfloat16. */\ncublasLtMatmulDescSetAttribute(op, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, &scale, sizeof scale);",
      "const float alpha = scale_on_host;")
 

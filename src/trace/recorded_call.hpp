@@ -70,7 +70,8 @@ struct RecordedCall {
 
   /// Tells whether a capture has the Contents of all that the call reads.
   [[nodiscard]] bool has_all_inputs() const {
-    return (header.flags & CallHeader::has_all_inputs) != 0 && !has_blanks;
+    const bool may_owe_checksums = !returned() && contents.empty();
+    return (header.flags & CallHeader::has_all_inputs) != 0 && !has_blanks && !may_owe_checksums;
   }
 
   /// Tells whether the call has a finding of this rule.

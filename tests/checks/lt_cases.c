@@ -179,6 +179,21 @@ MISTAKE(scale_is_nan, "non-finite-input", "cublasLtMatmul", "B_SCALE_POINTER", "
   return cublasLtMatmulOf(p);
 }
 
+MISTAKE(overflow_in_place_through_two_arrays, "non-finite-result", "cublasLtMatmul", "D", "deep") {
+  struct product p = product(F32, F32);
+  const float large = 3e38F;
+  void *a = upload(&large, sizeof large), *b = upload(&one, sizeof one),
+       *c = upload(&large, sizeof large);
+  p.la = p.lb = p.lc = p.ld = layout(F32, 1, 1, 1);
+  SET_LAYOUT(p.la, BATCH_MODE, int32_t, 1);
+  p.a = upload((void*)&a, sizeof a);
+  p.b = upload((void*)&b, sizeof b);
+  p.c = upload((void*)&c, sizeof c);
+  p.d = upload((void*)&c, sizeof c);
+  p.beta = &one;
+  return cublasLtMatmulOf(p);
+}
+
 MISTAKE(tiles_without_their_padding, "operand-out-of-bounds", "cublasLtMatrixTransform", "C",
         "any") {
   void *op = NULL, *plain = layout(F32, 8, 33, 8), *tiled = layout(F32, 8, 33, 8 * 32);

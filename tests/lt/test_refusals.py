@@ -37,6 +37,8 @@ def test_the_cpu_back_end_refuses_what_a_hopper_gpu_did(shim):
         product = random_products.product_of(seed)
         has_vector = "vector" in product.pointer_mode
         assert has_vector or (product.a[0] == "e" and product.has("AUX", "DRELU", "DGELU")), seed
+    assert [calls[seed].status for seed in (160, 370)] == [15, 15]  # only the second would abort
+    assert [calls[seed].findings[0].severity for seed in (160, 370)] == ["warning", "error"]
     agreeing = [seed for seed in refused & refused_on_cpu if real[seed] == str(calls[seed].status)]
     assert len(agreeing) > 0.9 * len(refused & refused_on_cpu)  # two mistakes may have two statuses
 

@@ -94,6 +94,8 @@ def test_a_late_finding_is_counted_and_shown(verbs, model):
     (row,) = verbs.summary(model)["findings"]
     assert (row["rule"], row["module"]) == ("stream-race", "mlp")
     assert "about #2: error [stream-race] a copy reads C." in verbs.text("dump", model)
+    counts = [len(verbs.summary("--call", seq, model)["findings"]) for seq in (1, 2, 3)]
+    assert counts == [0, 1, 0]
 
 
 def test_dump_and_export_name_the_layer(verbs, model):

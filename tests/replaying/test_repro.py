@@ -98,6 +98,15 @@ def test_without_a_capture_it_is_one_file(shim, forgery):
     assert "mode=CUBLAS_PEDANTIC_MATH" in outcome.stderr and "InBytes=8192" in outcome.stderr
 
 
+@pytest.mark.parametrize(
+    ("case", "seq"), [("reads_what_another_call_writes", 4), ("result_fetched_on_another_stream", 2)]
+)
+def test_it_says_that_a_race_is_left_out(shim, case, seq):
+    trace = shim.scratch / "race.trace"
+    shim.run(shim.program("watch_cases"), case, options=["--trace", trace], backend="host")
+    assert "stream-race takes more than one call" in write_reproducer(shim, trace, seq).read_text()
+
+
 def test_it_makes_the_mistake_that_drew_a_finding(shim, backend):
     of_memory = {"null-operand", "host-operand", "device-operand", "dangling-operand"}
     of_memory |= {"misaligned-operand", "operand-out-of-bounds", "transfer-direction"}

@@ -114,7 +114,6 @@ int write_operand_files(const Arguments& arguments) {
   }
   files.listing.flush();
   trace.tell_problems();
-  selection.tell_if_none();
   if (last_routine.empty()) throw Failure(format("{} has no such call", printable(paths[0])));
   if (files.files == 0 && files.lacks == 0)
     throw Failure(format("that call, {}, has no operands", last_routine));

@@ -31,6 +31,8 @@ class Replay {
 
   int run() {
     if (!as_json_) output_.write(target_.heading(trace_));
+    if (!as_json_ && bench_ && options_.math_mode != nullptr)
+      output_.write("timed under --math-mode; a mode in brackets is the recorded one\n");
     output_.flush();
     bool has_work = false;
     while (const RecordedCall* call = selection_.next(trace_)) {

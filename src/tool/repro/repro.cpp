@@ -23,7 +23,9 @@ using trace::RecordedCall;
 constexpr std::array beyond_one_call{
     RuleId::unknown_handle,      RuleId::handle_context, RuleId::handle_race,
     RuleId::unreachable_device,  RuleId::legacy_symbol,  RuleId::host_result_in_capture,
-    RuleId::discarded_workspace, RuleId::earlier_fault,  RuleId::version_mismatch};
+    RuleId::discarded_workspace, RuleId::earlier_fault,  RuleId::version_mismatch,
+    RuleId::stream_race,         RuleId::kernel_race,    RuleId::reused_block,
+    RuleId::destroyed_stream,    RuleId::missed_capture, RuleId::unwritten_input};
 
 const RecordedCall& find_call(Trace& trace, std::uint64_t seq) {
   const RecordedCall* call = trace.next();
@@ -41,7 +43,7 @@ void add_caveats(const RecordedCall& call, replay::ReplayCall& prepared) {
   }
   if (!call.call.has(Role::workspace) &&
       std::ranges::count(call.findings, "workspace", &trace::FindingNote::argument) != 0)
-    prepared.caveats.emplace_back("the handle's workspace is a sound one, whatever it was");
+    prepared.caveats.emplace_back("the workspace of the handle is a sound one, whatever it was");
   if (call.drew(rule(RuleId::misaligned_operand).id) && call.sides().alpha &&
       call.call.type_of(Role::alpha) == DataType::c64)
     prepared.caveats.emplace_back("the scalars are aligned, whatever they were");
@@ -63,9 +65,9 @@ std::string opening_comment(const Trace& trace, const RecordedCall& call,
     if (!value.empty()) lines.push_back(format("It ran with {}={}", variable, value));
   }
   lines.push_back(call.was_forced_to_fail() ? "--fail kept it from running."
-                  : call.was_refused() ? "cublas-shim refused it, because it would have crashed."
-                  : call.returned()    ? format("It returned {}.", name_of(call.call.status))
-                                       : "It never returned.");
+                  : call.was_refused()      ? "cublas-shim refused it."
+                  : call.returned()         ? format("It returned {}.", name_of(call.call.status))
+                                            : "It never returned.");
   for (const trace::FindingNote& finding : call.findings)
     lines.push_back(format("It drew the finding {}, about {}.", finding.rule, finding.argument));
   for (const std::string& caveat : prepared.caveats) lines.push_back(format("Here {}.", caveat));
@@ -90,6 +92,7 @@ int repro(const Arguments& arguments) {
   const std::filesystem::path data_path = std::filesystem::path(path).replace_extension(".data");
 
   Trace trace(arguments.value("trace"));
+  trace.attach_late_findings();
   const RecordedCall& call = find_call(trace, seq);
   try {
     replay::ReplayCall prepared = replay::prepare_call(call, trace, options);

@@ -34,13 +34,16 @@ class Aggregator {
     on_cpu_ = trace.ran_on_cpu();
     has_stacks_ = !trace.catalog().property("stacks").empty();
     read_rooflines(trace.catalog());
-    trace.on_late_finding = [&](const trace::LateFindingNote& late) {
-      const trace::Stack* stack = trace.catalog().stack(late.stack);
-      if (!selection.is_in_region()) return;
-      errors_.add(
-          late, trace.catalog(),
-          {report_.traces.size(), stack != nullptr ? sites_.index_of(*stack) : 0, 0, late.thread});
-    };
+    if (selection.takes_all()) {
+      trace.on_late_finding = [&](const trace::LateFindingNote& late) {
+        const trace::Stack* stack = trace.catalog().stack(late.stack);
+        errors_.add(late, trace.catalog(),
+                    {report_.traces.size(), stack != nullptr ? sites_.index_of(*stack) : 0, 0,
+                     late.thread});
+      };
+    } else {
+      trace.attach_late_findings();
+    }
     sites_.start_trace();
     advisor_.start_trace();
     Profiles profiles(trace.catalog().property("env.NVIDIA_TF32_OVERRIDE"));
