@@ -54,7 +54,7 @@ int give_for(int device, T* into, Value value) {
   return device == 0 ? give(into, value) : cudaErrorInvalidDevice;
 }
 
-/// The calling thread's context, or null.
+/// The calling thread's context, or the primary one if it has none.
 void* current_context();
 
 namespace legacy_stream {

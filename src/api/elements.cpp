@@ -156,7 +156,10 @@ unsigned encode_e2m1(double value) {
 }
 
 void append_element(std::string& text, DataType type, const void* from) {
-  const std::complex<double> value = load_element(type, from);
+  append_value(text, type, load_element(type, from));
+}
+
+void append_value(std::string& text, DataType type, std::complex<double> value) {
   append_real(text, real_type(type), value.real());
   if (!is_complex(type)) return;
   if (!std::signbit(value.imag())) text += '+';

@@ -102,6 +102,7 @@ constexpr double largest_of(DataType narrow) {
 
 /// Appends the shortest text that reads back as the same element.
 void append_element(std::string& text, DataType type, const void* from);
+void append_value(std::string& text, DataType type, std::complex<double> value);
 
 struct TypeNames {
   std::string_view plural = "elements", numpy = {}, c = "uint32_t";

@@ -1,7 +1,7 @@
 // FAMILY(name, contract). Families that differ only in their arithmetic share a contract.
 
 // Housekeeping: no operands, so nothing for a contract to say. Those from set_state to
-// access_attribute only touch a few fields, and are not timed.
+// access_attribute only touch a few fields, and a trace gives them no duration.
 FAMILY(create, nothing)
 FAMILY(destroy, nothing)
 FAMILY(set_state, nothing)

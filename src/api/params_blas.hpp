@@ -153,7 +153,7 @@ inline constexpr ParamList gemm_strided_ex{
     {handle, transa, transb,  m,    n, k,     alpha, A,       Atype,      lda,         strideA, B,
      Btype,  ldb,    strideB, beta, C, Ctype, ldc,   strideC, batchCount, computeType, algo}};
 
-/// The grouped spelling of a batched shape: a host array in place of each flag, size and scalar.
+/// The grouped spelling of a batched list: a host array in place of each flag, size and scalar.
 constexpr ParamList grouped(const ParamList& batched) {
   ParamList params(batched.family, {});
   for (Param each : batched.list()) {

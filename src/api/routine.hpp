@@ -1,4 +1,4 @@
-// A routine is one exported symbol: a name, a shape and a precision.
+// A routine is one exported symbol: a name, a parameter list and a precision.
 #pragma once
 
 #include <optional>

@@ -29,8 +29,8 @@ inline constexpr Precision U8{T::u8, T::u8, T::i32};
 namespace shim::param_lists {
 
 inline constexpr std::array<Routine, routine_count> routine_table{{
-#define ROUTINE(symbol, shape, precision) \
-  {RoutineId::symbol, #symbol, precisions::precision, &(shape)},
+#define ROUTINE(symbol, params, precision) \
+  {RoutineId::symbol, #symbol, precisions::precision, &(params)},
 #include "api/routines.inc"
 #undef ROUTINE
 }};

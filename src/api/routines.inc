@@ -1,5 +1,5 @@
-// ROUTINE(symbol, shape, precision): one row for each exported symbol.
-// Shapes are in shapes_*.hpp, and precisions in routine_table.hpp.
+// ROUTINE(symbol, params, precision): one row for each exported symbol.
+// Parameter lists are in params_*.hpp, and precisions in routine_table.hpp.
 
 // Handles, modes and transfers
 ROUTINE(cublasCreate_v2, create, none)

@@ -104,7 +104,7 @@ constexpr Machine machine_of_result(const Routine& routine) {
   }
 }
 
-/// The parameters that C sees. A returned result is always the last in its shape.
+/// The parameters that C sees. A returned result is always the last in its list.
 constexpr std::size_t arity(const Routine& routine) {
   return routine.params->count - (routine.params->returns == Returns::result ? 1U : 0U);
 }

@@ -1,4 +1,4 @@
-// The parameters that shapes are made of, named as NVIDIA's headers name them.
+// The parameters that parameter lists are made of, named as NVIDIA's headers name them.
 #pragma once
 
 #include "api/param_list.hpp"

@@ -68,8 +68,7 @@ std::string lt_beside(const std::string& library) {
 
 void load_lt_beside(const std::string& library) {
   const std::string lt = lt_beside(library);
-  if (lt.empty() ||
-      std::ranges::count(loaded_modules(), lt.substr(lt.rfind('/') + 1), &Module::soname) != 0)
+  if (lt.empty() || std::ranges::count(loaded_modules(), base_name(lt), &Module::soname) != 0)
     return;
   if (open_past_hooks(lt, RTLD_LAZY) == nullptr) dlerror();
 }

@@ -54,4 +54,9 @@ int write_fully(int descriptor, std::string_view bytes, std::optional<std::uint6
 /// Returns the whole of a file. On failure it returns nothing, and errno is set.
 std::optional<std::string> read_file(const std::string& path);
 
+/// What follows a path's last slash.
+inline std::string base_name(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
+
 }  // namespace shim

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace shim {
@@ -9,10 +10,8 @@ namespace {
 
 constexpr std::string_view interpreter_name = "Python", system_name = "the system";
 
-std::string_view file_name_in(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 bool is_interpreter(const Frame& frame) {
-  const std::string_view file = file_name_in(frame.module);
+  const std::string file = base_name(frame.module);
   return file.starts_with("libpython") || file.starts_with("python3") || file == "python" ||
          frame.function.starts_with("_Py");
 }
@@ -35,7 +34,7 @@ std::string_view package_of(const Frame& frame) {
       is_launcher || is_interpreter(frame))
     return interpreter_name;
   for (const char* library : {"libffi", "libc.so", "libpthread", "libstdc++", "libcuda"}) {
-    if (!frame.is_python && file_name_in(path).starts_with(library)) return system_name;
+    if (!frame.is_python && base_name(path).starts_with(library)) return system_name;
   }
   return {};
 }

@@ -58,8 +58,6 @@ backtrace_state* symbol_state(const void* code) {
   return state;
 }
 
-std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 /// The call, not what follows it.
 const char* call_before(const void* return_address) {
   return static_cast<const char*>(return_address) - 1;

@@ -31,7 +31,7 @@ struct ThreadState {
   std::uint64_t calls;   // counted by thread: a shared counter would make threads contend
   std::uintptr_t stack_low, stack_high;
   bool is_in_cublas;          // so the launches and copies that it makes are a known call's
-  std::uint8_t driver_calls;  // the hooked ones since then, up to 255
+  std::uint8_t driver_calls;  // hooked ones since is_in_cublas was set, up to 255
   bool is_creating_handle;
   bool is_in_driver;  // another library's hook may lie between the shim's and the driver, and call
                       // back

@@ -7,7 +7,7 @@
 
 namespace shim {
 
-// `call` is the inspection's, or one group of it. The result is empty if no guess holds.
+// `call` is the context's, or one group of it. The result is empty if no guess holds.
 
 std::string leading_dimension_hint(const CallContext& context, const Call& call,
                                    const Footprint& matrix);

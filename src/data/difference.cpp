@@ -115,14 +115,6 @@ class Comparer {
   std::array<double, 2 * most_elements> expected_, actual_;
 };
 
-void append_part(std::string& text, DataType part, double value) {
-  if (part == DataType::f64 || part == DataType::i64 || part == DataType::i32) {
-    append_number(text, value);
-  } else {
-    append_number(text, static_cast<float>(value));
-  }
-}
-
 }  // namespace
 
 double Difference::norm_error() const {
@@ -167,11 +159,8 @@ std::string position_text(const OperandData& data, std::int64_t index) {
 
 std::string element_text(DataType type, std::complex<double> value) {
   std::string text;
-  append_part(text, real_type(type), value.real());
-  if (!is_complex(type)) return text;
-  if (!std::signbit(value.imag())) text += '+';
-  append_part(text, real_type(type), value.imag());
-  return text + 'i';
+  append_value(text, type, value);
+  return text;
 }
 
 std::vector<std::string> describe(const Difference& difference, const OperandData& data) {

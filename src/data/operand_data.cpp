@@ -102,12 +102,7 @@ bool for_each_window(const OperandData& data, const std::function<bool(const Win
 }  // namespace
 
 Footprint scalar_footprint(const Param& param, Place place, std::int64_t count) {
-  Footprint footprint{};
-  footprint.role = param.role;
-  footprint.access = param.access;
-  footprint.rows = footprint.ld = footprint.batches = 1;
-  footprint.cols = count;
-  return footprint.stored(Storage::vector).on(place).diagonals(Footprint::all, Footprint::all);
+  return Footprint::list(param.role, param.access, count).on(place);
 }
 
 void add_scalars(const Call& call, ScalarSides sides, Place place,

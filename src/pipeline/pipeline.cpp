@@ -24,7 +24,7 @@ bool for_each_stage(std::uint64_t wanted, auto visit) {
   }
 }
 
-/// Returns false if it has left the call, untouched, to the full path.
+/// Returns false if it has left the call to the full path. Any rewrite so far is safe to repeat.
 bool run(FastCall& call, std::uint64_t wanted) {
   const auto admits = [&](auto at) {
     constexpr auto test = stages[at].admits;

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "base/files.hpp"
 #include "base/folding.hpp"
 #include "base/json.hpp"
 #include "base/loader.hpp"
@@ -33,7 +34,7 @@ std::pair<std::string, std::vector<Frame>> outside_runtime(StackId stack) {
     const Frame& frame = frames[at];
     const bool is_api = frame.function.starts_with("cuda") && frame.function.size() > 4 &&
                         std::isupper(static_cast<unsigned char>(frame.function[4])) != 0;
-    const std::string file = frame.module.substr(frame.module.rfind('/') + 1);
+    const std::string file = base_name(frame.module);
     if (file.starts_with("libcuda") || file == shim_soname ||
         (is_api && (frame.file.empty() || frame.file.find("cuda_runtime") != std::string::npos)))
       inside = at + 1;

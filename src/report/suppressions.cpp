@@ -120,7 +120,7 @@ Suppressions Suppressions::from_file(const std::string& path, std::vector<std::s
 
 bool Suppressions::silences(const Rule& rule, const Routine& routine,
                             const std::string& module_path) const {
-  const std::string module_name = module_path.substr(module_path.rfind('/') + 1);
+  const std::string module_name = base_name(module_path);
   return std::ranges::any_of(lines_, [&](const Line& line) {
     return (line.rule.empty() || glob_matches(line.rule, rule.id, FNM_CASEFOLD)) &&
            (line.routine.empty() || routine.matches(line.routine)) &&

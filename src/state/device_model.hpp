@@ -52,8 +52,8 @@ struct Graph {
   }
 };
 
-/// Every function but surely_fits() is for use under `mutex`. Nothing under it takes another lock
-/// or calls the driver.
+/// It is for use under `mutex`, but for Allocations::surely_fits and prefetch. Nothing under that
+/// lock takes another or calls the driver.
 class DeviceModel {
  public:
   /// Null until the program uses CUDA, with `--watch off`, and once the model cannot be trusted.

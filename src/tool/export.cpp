@@ -180,11 +180,9 @@ class Process {
 
   /// A wait names no device, so a stream is on that of its last call, or else of the trace's last.
   Stream& stream_of(Word handle, Word thread) {
-    constexpr Word legacy = 1, per_thread = 2;  // CUDA's names for the default streams
-    const Word stream = handle == legacy ? 0 : handle;
     const Word ordinal = cached(devices_, handle, [&] { return last_device_; });
-    return cached(streams_, {ordinal, stream, stream == per_thread ? thread : 0}, [&] {
-      return Stream{new_track(stream_label(on_cpu_, ordinal, stream, thread))};
+    return cached(streams_, stream_key(ordinal, handle, thread), [&] {
+      return Stream{new_track(stream_label(on_cpu_, ordinal, handle, thread))};
     });
   }
 

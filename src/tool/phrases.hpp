@@ -29,16 +29,22 @@ inline std::string clipped(const std::string& raw, std::size_t most) {
   return text.substr(0, most) + "...";
 }
 
+inline constexpr Word legacy_stream = 1, per_thread_stream = 2;  // CUDA's default streams
+
+/// Returns the device, the stream, and the thread if the stream is that thread's own.
+inline std::tuple<Word, Word, Word> stream_key(Word device, Word stream, Word thread) {
+  return {device, stream == legacy_stream ? 0 : stream, stream == per_thread_stream ? thread : 0};
+}
+
 /// Returns a text such as `GPU 0, default stream`.
 inline std::string stream_label(bool on_cpu, Word device, Word stream, Word thread) {
-  constexpr Word per_thread = 2;
   return format("{}, {}",
                 on_cpu       ? "CPU"
                 : device < 0 ? "GPU"
                              : format("GPU {}", device),
-                stream == 0            ? "default stream"
-                : stream == per_thread ? format("stream of thread {}", thread)
-                                       : "stream " + address_text(stream));
+                stream == 0 || stream == legacy_stream ? "default stream"
+                : stream == per_thread_stream          ? format("stream of thread {}", thread)
+                                                       : "stream " + address_text(stream));
 }
 
 inline std::string calls_text(std::uint64_t count) { return counted(count, "call"); }

@@ -1,4 +1,4 @@
-// The verbs of the cublas-shim command, one file each.
+// The verbs of the cublas-shim command.
 #pragma once
 
 #include <algorithm>
@@ -63,7 +63,7 @@ struct Verb {
   bool takes_program = false;
 };
 
-// Each verb is defined in the file of its name.
+// Each is defined in the file or the folder of its name, and report_verb in html/report.cpp.
 Verb run_verb();
 Verb dump_verb();
 Verb summary_verb();

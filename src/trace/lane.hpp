@@ -92,7 +92,7 @@ class Lane {
     add(Record::tag, encoded(std::move(record)));
   }
 
-  // A blank's block is null if there is no room. The last two have room for KernelTimes.
+  // A blank's block is null if there is no room. The last two have room for kernels too.
   GpuTimeBlank add_gpu_time() { return add_blank(Tag::gpu_time, bytes_in(GpuTime{}), 0); }
   /// `launches` is the most that the call can have made, or 0 if that is not known.
   GpuTimeBlank add_kernel_times(std::size_t launches);

@@ -88,6 +88,7 @@ def test_tf32_is_advised_only_where_it_could_help(verbs, shim, n, math_mode, adv
 
 def test_a_late_finding_is_counted_and_shown(verbs, model):
     finding = tf.Finding("error", "stream-race", "C", "a copy reads C.")
+    model.flags |= tf.HAS_LATE_FINDINGS
     model.late_findings.append(
         tf.LateFinding(9000, 1, 2, "cublasSgemm_v2", in_module("mlp"), finding)
     )

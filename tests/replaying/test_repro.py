@@ -99,7 +99,8 @@ def test_without_a_capture_it_is_one_file(shim, forgery):
 
 
 @pytest.mark.parametrize(
-    ("case", "seq"), [("reads_what_another_call_writes", 4), ("result_fetched_on_another_stream", 2)]
+    ("case", "seq"),
+    [("reads_what_another_call_writes", 4), ("result_fetched_on_another_stream", 2)],
 )
 def test_it_says_that_a_race_is_left_out(shim, case, seq):
     trace = shim.scratch / "race.trace"

@@ -154,6 +154,7 @@ int cuStreamWaitEvent(void* s, void* e, unsigned flags) { return 0; }
 int cuStreamWaitValue32_v2(void* s, void* p, unsigned value, unsigned flags) { return 0; }
 int cuEventRecord(void* e, void* s) { return 0; }
 int cuEventSynchronize(void* e) { return 0; }
+int cuEventElapsedTime(float* time, void* from, void* to) { return 0; }
 int cuMemcpy(void* to, const void* from, size_t n) { return ON_GPU(0, AT to, AT from, n); }
 int cuMemcpyAsync(void* to, const void* from, size_t n, void* s) {
   return ON_GPU(0, AT to, AT from, n);
@@ -181,7 +182,7 @@ int cuMemHostGetDevicePointer_v2(void** to, void* p, unsigned flags) { return AN
 // clang-format off
 #define REFUSED(name) int name(void) { return invalid; }
 REFUSED(cuDeviceGetName) REFUSED(cuMemGetInfo_v2) REFUSED(cuMemRetainAllocationHandle)
-REFUSED(cuMemRelease) REFUSED(cuEventElapsedTime)
+REFUSED(cuMemRelease)
 
 #define NOTHING(...)
 #define PER_THREAD(name, version, suffix, parameters, arguments) \

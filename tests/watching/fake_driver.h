@@ -14,6 +14,7 @@
   PLAIN(cuStreamDestroy, _v2, (void* s)) \
   PLAIN(cuEventCreate, , (void** e, unsigned flags)) \
   PLAIN(cuEventSynchronize, , (void* e)) \
+  PLAIN(cuEventElapsedTime, , (float* time, void* from, void* to)) \
   PLAIN(cuGraphInstantiateWithFlags, , (void** exec, void* graph, unsigned long long flags)) \
   ORDERED(cuMemAllocAsync, , _ptsz, (void** p, size_t n, void* s), (p, n, s)) \
   ORDERED(cuMemFreeAsync, , _ptsz, (void* p, void* s), (p, s)) \

@@ -63,6 +63,9 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t s, cudaEvent_t e, unsigned flags) {
 }
 cudaError_t cudaEventCreate(cudaEvent_t* e) { return cu.cuEventCreate((void**)e, 0); }
 cudaError_t cudaEventRecord(cudaEvent_t e, cudaStream_t s) { return cu.cuEventRecord(e, s); }
+cudaError_t cudaEventElapsedTime(float* time, cudaEvent_t from, cudaEvent_t to) {
+  return cu.cuEventElapsedTime(time, from, to);
+}
 cudaError_t cudaEventSynchronize(cudaEvent_t e) { return cu.cuEventSynchronize(e); }
 cudaError_t cudaLaunchHostFunc(cudaStream_t s, cudaHostFn_t f, void* data) {
   return cu.cuLaunchHostFunc(s, f, data);

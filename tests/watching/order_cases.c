@@ -142,7 +142,7 @@ CORRECT(handle_is_made_after_a_reset, "handle-context", "reset") {
   return cublasSscal(h, count, &one, settled(count), 1);
 }
 
-FINE(elapsed_time_shows_that_an_event_is_past, "stream-race", "any") {
+CORRECT(elapsed_time_shows_that_an_event_is_past, "stream-race", "any") {
   float *x = settled(count), milliseconds = 0;
   cudaStream_t stream = move_handle();
   cudaEvent_t before = event_after(stream);

@@ -40,23 +40,26 @@ constexpr const Field& algorithm_id = configuration_fields[0];
 
 constexpr std::int32_t tile_ids = 6, stage_ids = 13;  // these two are lists
 constexpr std::array<Field, 20> capabilities{{
-    {0, 4, 0},                                              // split-K
-    {1, 4, 0},                                              // its reductions
-    {2, 4, 0},                                              // swizzling
-    {3, 4, 1},                                              // strided batches
-    {4, 4, 1},                                              // a D apart from C
-    {5, 4, 1},                                              // triangles
-    {tile_ids, 4, 0},                                       // only "undefined"
-    {7, 4, 0},                                              // the last custom option
-    {10, 4, 0},                                             // tiled orders
-    {11, 4, 31},                                            // pointer modes
-    {12, 4, 1023},                                          // epilogues
-    {stage_ids, 4, 0},                                      // only "undefined"
-    {14, 4, 0},                                             // negative leading dimensions
-    {15, 8, 1},                                             // plain multiply-adds
-    {16, 4, 1},                                             // the alignments of A, B, C and D
-    {17, 4, 1},        {18, 4, 1}, {19, 4, 1}, {21, 4, 1},  // batches by pointer arrays
-    {22, 4, 0},                                             // emulation
+    {0, 4, 0},          // split-K
+    {1, 4, 0},          // its reductions
+    {2, 4, 0},          // swizzling
+    {3, 4, 1},          // strided batches
+    {4, 4, 1},          // a D apart from C
+    {5, 4, 1},          // triangles
+    {tile_ids, 4, 0},   // only "undefined"
+    {7, 4, 0},          // the last custom option
+    {10, 4, 0},         // tiled orders
+    {11, 4, 31},        // pointer modes
+    {12, 4, 1023},      // epilogues
+    {stage_ids, 4, 0},  // only "undefined"
+    {14, 4, 0},         // negative leading dimensions
+    {15, 8, 1},         // plain multiply-adds
+    {16, 4, 1},         // the alignment of A
+    {17, 4, 1},         // of B
+    {18, 4, 1},         // of C
+    {19, 4, 1},         // of D
+    {21, 4, 1},         // batches by pointer arrays
+    {22, 4, 0},         // emulation
 }};
 
 MatrixTypes types_of(const LtDescriptors& lt) {

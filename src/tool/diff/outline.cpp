@@ -96,7 +96,6 @@ void Thread::finish(bool both_have_data) {
   signs[all_records_and_first_inputs] = mixed(0, signs[all_records]) + signs[first_inputs];
 }
 
-// Blobs that are close in the file get close slots, for the cache. A prime spreads equal sizes.
 FingerprintReader::FingerprintReader(Trace& trace, const trace::Reader& other, bool shows_progress)
     : trace_(trace),
       converts_(has_multilinear_checksums(other)),

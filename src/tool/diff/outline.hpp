@@ -123,6 +123,8 @@ class FingerprintReader {
   Trace& trace_;
   bool converts_, shows_progress_;
   std::unordered_map<std::uint32_t, std::size_t> thread_places_;
+  /// Blobs by their offset, so that neighbours in the file get neighbouring slots. Its size is a
+  /// prime, which spreads blobs of equal size.
   std::vector<KnownBlob> known_;
   std::string bytes_;
 };

@@ -38,8 +38,7 @@ std::vector<std::vector<LoadedCopy>> loaded_copies(const std::vector<ReportedEve
     seen.push_back(uses);
     std::vector<LoadedCopy>& copies = all.emplace_back();
     for (const auto& [path, used] : uses) {
-      const Part part =
-          names_part(path.substr(path.rfind('/') + 1), Part::lt) ? Part::lt : Part::blas;
+      const Part part = names_part(base_name(path), Part::lt) ? Part::lt : Part::blas;
       copies.push_back({ours.contains(path) ? identify(path, part).file
                                             : LibraryFile{path, version_of_file(path)},
                         part, used});

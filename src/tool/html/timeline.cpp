@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "tool/phrases.hpp"
 
@@ -16,7 +17,6 @@ constexpr std::size_t most_tracks = 48, most_slices = 12'000, most_names = 1000,
 
 StreamTimeline::Track* StreamTimeline::track_of(const Trace& trace,
                                                 const trace::RecordedCall& call) {
-  constexpr Word legacy = 1, per_thread = 2;  // CUDA's names for the default streams
   if (trace.path() != path_) {
     path_ = trace.path();
     tracks_of_trace_.clear();
@@ -25,19 +25,18 @@ StreamTimeline::Track* StreamTimeline::track_of(const Trace& trace,
     on_cpu_ = trace.ran_on_cpu();
   }
   const trace::CallHeader& of = call.header;
-  const Word stream = of.stream == legacy ? 0 : of.stream;
-  const std::tuple key{of.device, stream, stream == per_thread ? of.thread : 0};
+  const std::tuple key = stream_key(of.device, of.stream, of.thread);
   if (const auto found = tracks_of_trace_.find(key); found != tracks_of_trace_.end())
     return &tracks_[found->second];
   if (tracks_.size() == most_tracks) return nullptr;
   const std::optional<std::int64_t> rank = trace.number("rank");
   const std::string process = rank ? format("rank {}, ", *rank)
                               : tracks_.size() > tracks_of_trace_.size()
-                                  ? clipped(path_.substr(path_.rfind('/') + 1), 30) + ", "
+                                  ? clipped(base_name(path_), 30) + ", "
                                   : "";
   tracks_of_trace_[key] = tracks_.size();
   return &tracks_.emplace_back(
-      Track{process + stream_label(on_cpu_, of.device, stream, of.thread), {}});
+      Track{process + stream_label(on_cpu_, of.device, of.stream, of.thread), {}});
 }
 
 std::size_t StreamTimeline::name_index(std::uint64_t key, auto make_name) {

@@ -13,7 +13,7 @@ struct Request {
   std::vector<Grouping> groupings;
   bool keeps_stacks = false;  // of findings
 
-  /// It is called for each computation and transfer.
+  /// It is called for each computation and transfer that succeeded.
   std::function<void(const Trace& trace, const trace::RecordedCall& call, ProblemKey key)> on_work =
       {};
 };
