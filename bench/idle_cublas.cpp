@@ -7,6 +7,12 @@ int cublasCreate_v2(void** handle) {
   return 0;
 }
 
+/// The shim would load the driver to see whether an old release suits the GPU.
+int cublasGetProperty(int property, int* value) {
+  *value = property == 0 ? 13 : 1;
+  return 0;
+}
+
 int cublasSetStream_v2(void* /*handle*/, void* /*stream*/) { return 0; }
 int cublasSetMathMode(void* /*handle*/, int /*mode*/) { return 0; }
 int cublasGetStream_v2(void* /*handle*/, void** /*stream*/) { return 0; }

@@ -273,7 +273,8 @@ std::vector<Configuration> configurations(const Workload& workload) {
   all.push_back(hash);
   all.push_back({"gpu-time", shim({"--trace", output_word, "--gpu-time"}), "trace"});
   all.push_back({"gpu-events", shim({"--trace", output_word, "--gpu-time=events"}), "trace"});
-  all.push_back(nvidia_logger(workload.target));
+  // The logger of these workers is cuBLAS's, which does not see cuBLASLt.
+  if (workload.name != "gpu/LtMatmul-32") all.push_back(nvidia_logger(workload.target));
   all.push_back(unpaired("sanitizer", {"compute-sanitizer", "--log-file", "/dev/null"}));
   return all;
 }
