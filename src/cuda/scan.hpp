@@ -46,7 +46,8 @@ struct ScanAnswer {
   std::atomic<std::uint32_t> is_ready = 1;
   std::atomic<std::uint32_t> is_held = 0;  // by a Scan
 
-  /// These are of the finite numbers, or 0 if there are none.
+  /// These are of the finite numbers, or 0 if there are none. Only a scalar, or a region that wants
+  /// sums, has them.
   [[nodiscard]] double least() const;
   [[nodiscard]] double greatest() const;
 

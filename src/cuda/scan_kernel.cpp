@@ -28,7 +28,7 @@ std::string load_job() {
   OF_REGION(growth) OF_REGION(batch_bytes) OF_REGION(element_size) OF_REGION(part_size)
   OF_REGION(exponent_bits) OF_REGION(non_finite_bits) OF_REGION(wants_sums)
   OF_JOB(width) OF_JOB(blocks) OF_JOB(lane_bits) OF_JOB(shift) OF_JOB(keep) OF_JOB(scale)
-  OF_JOB(totals) OF_JOB(answer)
+  OF_JOB(exponents) OF_JOB(increments) OF_JOB(signs) OF_JOB(totals) OF_JOB(answer)
 #undef OF_JOB
 #undef OF_REGION
 #undef LOAD
@@ -60,6 +60,7 @@ std::string walk() {
   setp.ne.s64 sums, wants_sums, 0;
   cvt.u32.s64 bytes, width;  cvt.u32.s64 shift32, shift;  cvt.u32.s64 keep32, keep;
   cvt.u32.s64 i, scale;  mov.b32 scale32, i;  mov.b64 {{i, non_finite32}}, non_finite_bits;
+  cvt.u32.s64 exponents32, exponents;  cvt.u32.s64 increments32, increments;  cvt.u32.s64 signs32, signs;
   setp.eq.s64 p, exponent_bits, 0;  cvt.u32.s64 form, part_size;  @p add.u32 form, form, 16;
   mov.f32 least32, 0f7F800000;  mov.f32 greatest32, 0fFF800000;
   mov.f64 least, 0d7FF0000000000000;  mov.f64 greatest, 0dFFF0000000000000;
@@ -91,6 +92,16 @@ LOADED:
 )",
                 offsetof(ScanAnswer, is_ready) / 8, threads,
                 leave_out_corner("rows", "col", "below"), leave_out_corner("col", "rows", "above"));
+}
+
+/// Adding 1 to a full exponent carries into the sign, which tests all the parts of a word at once.
+/// Without that, a scan of halves is bound by instructions and not by memory.
+std::string skip_finite() {
+  std::string text = "  mov.u32 j, 0;\n";
+  for (const char* word : {"w0", "w1", "w2", "w3"})
+    text += format("  and.b32 i, {}, exponents32;  add.u32 i, i, increments32;  or.b32 j, j, i;\n",
+                   word);
+  return text + "  and.b32 j, j, signs32;  setp.eq.u32 p, j, 0;  @p bra NEXT;\n";
 }
 
 /// This is multilinear_digest, a word at a time.
@@ -244,7 +255,7 @@ bool is_aligned_for_wide_loads(const Region& region) {
 }  // namespace
 
 Job Job::of(const Region& region) {
-  constexpr std::uint64_t most_blocks = 512, loads_for_each_thread = 4;
+  constexpr std::uint64_t most_blocks = 256, loads_for_each_thread = 4;
   Job job{};
   Region& own = job.region = region;
   const bool is_full =
@@ -272,6 +283,16 @@ Job Job::of(const Region& region) {
   const std::uint32_t sign = own.sign_bits == 0 ? 0 : exponent_bits == 0 ? ~0U : 1U << 31U;
   job.keep = sign | (~0U << (32 - bits) << own.sign_bits >> own.sign_bits >> job.shift);
   if (exponent_bits != 0) job.scale = (255 - (1 << (exponent_bits - 1))) << 23;
+
+  // A job that needs its finite numbers too has every word look as if it had carried.
+  const bool skips_finite = own.wants_sums == 0 && own.batches * own.batch_bytes > widest;
+  const std::uint64_t exponent = skips_finite ? own.non_finite_bits << 1U >> 33U : 0;
+  for (int below_top = 0; below_top < 32; below_top += bits) {
+    job.exponents |= exponent >> below_top;
+    job.increments |= (exponent & -exponent) >> below_top;
+    job.signs |= 1U << 31U >> below_top;
+  }
+  if (!skips_finite) job.increments = job.signs;
   return job;
 }
 
@@ -286,13 +307,14 @@ std::string source() {
   .reg .s64 job, own, x, dx, y, ny, batch, col, column, packed, at, end;
   .reg .b64 t, u, v;
   .reg .b32 i, j, thread, index, word, w0, w1, w2, w3, bytes, form, shift32, keep32, non_finite32;
+  .reg .b32 exponents32, increments32, signs32;
   .reg .f32 single, scale32, least32, greatest32;
   .reg .f64 number, least, greatest;
   .reg .pred p, sums, wide, finite, all_finite;
 )",
                 answers * sizeof(ScanAnswer), most_regions * sizeof(Job), threads,
                 sizeof(ScanAnswer)) +
-         for_each_total("  .reg .b64 {0};  mov.b64 {0}, 0;") + load_job() + walk() +
+         for_each_total("  .reg .b64 {0};  mov.b64 {0}, 0;") + load_job() + walk() + skip_finite() +
          add_to_checksum() + add_to_statistics() + note_non_finite() + combine() + "}\n";
 }
 

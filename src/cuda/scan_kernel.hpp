@@ -19,8 +19,9 @@ struct Job {
   std::int64_t blocks;              // a power of two
   std::int64_t lane_bits;           // 2 to this power threads share a column
   std::int64_t shift, keep, scale;  // these make a float of a part's bits
-  std::uint64_t totals;             // a ScanAnswer of zeros on the device, which is left so
-  std::uint64_t answer;             // a ScanAnswer on the host
+  std::uint64_t exponents, increments, signs;  // of all the parts in a word
+  std::uint64_t totals;  // a ScanAnswer of zeros on the device, which is left so
+  std::uint64_t answer;  // a ScanAnswer on the host
 };
 
 /// The module has the kernel `scan`, and room for the totals in `totals_of_all`.

@@ -1,4 +1,4 @@
-"""The scan kernel on the types that only cuBLASLt and integer products have."""
+"""The scan kernel on each number format."""
 
 import struct
 
@@ -33,20 +33,48 @@ def number_of(code: int) -> float:
     return struct.unpack("d", struct.pack("Q", code ^ (1 << 63 if code >> 63 else 2**64 - 1)))[0]
 
 
+def scan(shim, number: int, stored: np.ndarray, wants_sums: int) -> tuple:
+    command = [shim.program("scan_job"), number, len(stored), wants_sums]
+    job, text = execute(command).stdout.split("\n", 1)
+    totals, answer = np.zeros((2, 80), np.uint8)
+    memory = Memory({1 << 20: stored.view(np.uint8), 2 << 20: totals, 3 << 20: answer})
+    Launch(Kernel(text), memory, (1, 1), 512, bytes.fromhex(job)).run()
+    *fields, ready = struct.unpack("<qqQddQQQQI4x", answer)
+    assert (ready, totals.any()) == (1, False)
+    return fields
+
+
+@pytest.mark.parametrize(
+    ("number", "dtype", "largest", "not_finite"),
+    [
+        (28, "u1", 0xFE, 0x7F),
+        (29, "u1", 0xFB, 0x7C),
+        (30, "u1", 0x7F, 0xFF),
+        (2, "u2", 0xFBFF, 0xFC00),
+        (14, "u2", 0xFF7F, 0x7F80),
+        (0, "u4", 0xFF7FFFFF, 0x7FC00000),
+        (1, "u8", 0xFFEFFFFFFFFFFFFF, 0x7FF0 << 48),
+    ],
+)
+@pytest.mark.parametrize("background", ["zero", "largest"])
+def test_a_lone_nan_is_found_at_each_place_in_a_load(
+    shim, number, dtype, largest, not_finite, background
+):
+    places = 16 // np.dtype(dtype).itemsize
+    loads = np.full((places + 1, places), largest * (background == "largest"), dtype)
+    np.fill_diagonal(loads, not_finite)
+    assert scan(shim, number, loads.ravel(), wants_sums=0)[2] == places
+
+
 @pytest.mark.parametrize("chosen", [slice(16, 256), slice(1, 130)], ids=["wide", "narrow"])
 @pytest.mark.parametrize("name", TYPES)
 def test_every_code(shim, name, chosen):
     number, stored, values = TYPES[name]
     stored, values = stored[chosen], values[chosen].astype(float)
-    job, text = execute([shim.program("scan_job"), number, len(stored)]).stdout.split("\n", 1)
-    totals, answer = np.zeros((2, 80), np.uint8)
-    memory = Memory({1 << 20: stored.view(np.uint8), 2 << 20: totals, 3 << 20: answer})
-    Launch(Kernel(text), memory, (1, 1), 512, bytes.fromhex(job)).run()
-
-    *digest, non_finite, total, squares, least, greatest, first, minus, ready = struct.unpack(
-        "<qqQddQQQQI4x", answer
+    *digest, non_finite, total, squares, least, greatest, first, minus = scan(
+        shim, number, stored, 1
     )
-    assert (tuple(digest), ready, totals.any()) == (multilinear_digest(stored.tobytes()), 1, False)
+    assert tuple(digest) == multilinear_digest(stored.tobytes())
     finite, others = values[np.isfinite(values)], np.flatnonzero(~np.isfinite(values))
     assert (-number_of(least), number_of(greatest)) == (min(finite), max(finite))
     assert (total, squares) == pytest.approx((sum(finite), sum(finite**2)), rel=1e-12)
