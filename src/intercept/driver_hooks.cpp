@@ -200,7 +200,8 @@ bool names_per_thread_stream(std::string_view name) {
     // A library outside the global scope may define it. That may be unloaded, so it is not kept.
     void* own = nullptr;
     as_a_guest([&] { own = hidden_definition(name, "libcuda", caller); });
-    return own == nullptr ? not_found : std::apply(reinterpret_cast<DriverFunction*>(own), arguments);
+    return own == nullptr ? not_found
+                          : std::apply(reinterpret_cast<DriverFunction*>(own), arguments);
   }
   bound = new (std::nothrow) Hook(hook);
   return run_hook(hook, arguments, caller);
