@@ -1,5 +1,6 @@
 """The CPU stand-in for the driver API."""
 
+import re
 import sys
 
 from harness.compilers import toolkit
@@ -22,7 +23,10 @@ def test_every_name_of_the_driver_resolves(shim):
         return set(execute(["nm", "-Dj", "--defined-only", library]).stdout.split())
 
     ours = names(shim.replacement_dir / "host/libcuda.so.1")
-    theirs = {each for each in names(toolkit() / "lib64/stubs/libcuda.so") if each.startswith("cu")}
+    assert {"cuGLGetDevices_v2", "cuEGLStreamConsumerConnect", "cuVDPAUGetDevice"} <= ours
+    # The names that begin with cudbg are the debugger's, and no part of the driver API.
+    stub = toolkit() / "lib64/stubs/libcuda.so"
+    theirs = {each for each in names(stub) if re.match("cu[A-Z]", each)}
     assert len(theirs) > 500
     assert theirs - ours == set()
 
