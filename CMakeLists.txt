@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cublas-shim VERSION 0.1.0 LANGUAGES C CXX
+project(cublas-shim VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Validates, logs and traces calls to cuBLAS")
 
 option(CUBLAS_SHIM_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
