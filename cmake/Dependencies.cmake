@@ -29,9 +29,14 @@ if(NOT BACKTRACE_HEADER OR NOT BACKTRACE_LIBRARY)
   message(FATAL_ERROR "Cannot find libbacktrace. On Debian and Ubuntu, it comes with g++.")
 endif()
 configure_file("${BACKTRACE_HEADER}" "${PROJECT_BINARY_DIR}/third-party/backtrace.h" COPYONLY)
+# Our copy of it asks src/stacks/module_file.cpp, instead of the loader, which modules to read.
+set(backtrace_copy "${PROJECT_BINARY_DIR}/third-party/libbacktrace.a")
+execute_process(COMMAND "${CMAKE_OBJCOPY}" --redefine-sym dl_iterate_phdr=shim_list_one_module
+                        "${BACKTRACE_LIBRARY}" "${backtrace_copy}.new" COMMAND_ERROR_IS_FATAL ANY)
+file(COPY_FILE "${backtrace_copy}.new" "${backtrace_copy}" ONLY_IF_DIFFERENT)
 add_library(shim_backtrace INTERFACE)
 target_include_directories(shim_backtrace SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/third-party")
-target_link_libraries(shim_backtrace INTERFACE "${BACKTRACE_LIBRARY}")
+target_link_libraries(shim_backtrace INTERFACE "${backtrace_copy}")
 
 # NVTX 3 is only headers, which Debian's main archive lacks. They come from NVIDIA's Python package,
 # which pip's build and scripts/install-dependencies install, or else from the toolkit. They too are

@@ -1,4 +1,4 @@
-// Symbolisation: turns return addresses into function names and source lines, with libbacktrace.
+// Symbolisation: turns return addresses into function names and source lines.
 // These functions call dladdr, so never call them under the ColdLock.
 #pragma once
 
@@ -7,8 +7,6 @@
 #include <vector>
 
 #include "stacks/stack_table.hpp"
-
-struct backtrace_state;
 
 namespace shim {
 
@@ -44,20 +42,5 @@ inline std::string place_of(const void* return_address) {
 
 /// The frames of a stack, innermost first, out to main. Python's come after the native ones.
 std::vector<Frame> frames_in(StackId id);
-
-/// Symbolises addresses in a module that is not loaded, such as one that a trace names. A malformed
-/// file can crash or hang libbacktrace, so use this only in a child process.
-class ModuleFile {
- public:
-  explicit ModuleFile(std::string path);
-
-  /// Returns the innermost frame at an offset in the module.
-  [[nodiscard]] Frame frame_at(std::uintptr_t offset) const;
-
- private:
-  std::string path_;
-  backtrace_state* state_;
-  std::uintptr_t bias_;
-};
 
 }  // namespace shim

@@ -123,10 +123,12 @@ static void plugin(void) {
   step(handle, x, &status);
 }
 
-/* The first time it opens PLUGIN, and later NEXT_PLUGIN. */
+/* The first time it opens PLUGIN_0, then PLUGIN_1, and so on. */
 static void brief_plugin(void) {
   static int opened;
-  void* module = dlopen(getenv(opened++ == 0 ? "PLUGIN" : "NEXT_PLUGIN"), RTLD_NOW);
+  char variable[32];
+  snprintf(variable, sizeof variable, "PLUGIN_%d", opened++);
+  void* module = dlopen(getenv(variable), RTLD_NOW);
   void (*step)(cublasHandle_t, float*, cublasStatus_t*) = NULL;
   *(void**)&step = dlsym(module, "plugin_step");
   printf("plugin at %p\n", *(void**)&step);

@@ -43,6 +43,15 @@ def test_a_module_that_is_opened_after_the_first_finding(faulty):
     assert finding["stack"][0]["module"] == str(faulty.plugin)
 
 
+def test_every_library_that_is_loaded_late_has_source_lines(shim, faulty):
+    copies = {
+        f"PLUGIN_{n}": shutil.copy(faulty.plugin, shim.scratch / f"{n}.so") for n in range(20)
+    }
+    outcome = faulty(*["brief_plugin"] * len(copies), env=copies)
+    place = "plugin_step", "plugin.c", faulty.line("plugin", "plugin.c")
+    assert [places(finding)[0] for finding in outcome.findings] == [place] * len(copies)
+
+
 def test_a_stripped_program_gets_offsets_that_addr2line_takes(shim, faulty):
     outcome = faulty("overlap", program=shim.program("faulty_stripped"))
     frame = outcome.findings[0]["stack"][0]

@@ -67,8 +67,8 @@ def test_a_module_inherits_nothing_from_one_that_was_unloaded(
     shim, faulty, suppress, content, left
 ):
     env = {
-        "PLUGIN": shutil.copy(faulty.plugin, shim.scratch / "a.so"),
-        "NEXT_PLUGIN": shutil.copy(faulty.plugin, shim.scratch / "b.so"),
+        "PLUGIN_0": shutil.copy(faulty.plugin, shim.scratch / "a.so"),
+        "PLUGIN_1": shutil.copy(faulty.plugin, shim.scratch / "b.so"),
     }
     # What the first finding loads would otherwise move the second plugin.
     outcome = faulty("warning", "brief_plugin", "brief_plugin", options=suppress(content), env=env)

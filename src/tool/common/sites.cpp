@@ -10,11 +10,12 @@
 #include <csignal>
 
 #include "stacks/folding.hpp"
+#include "stacks/module_file.hpp"
 
 namespace shim::tool {
 namespace {
 
-constexpr std::size_t max_symbolizers = 8;
+constexpr std::size_t max_symbolizers = 128;
 constexpr unsigned lookup_timeout_seconds = 30;
 
 struct Answer {
@@ -40,7 +41,7 @@ bool is_unchanged(const trace::Site& site) {
   const ModuleFile file(module);
   for (std::uint64_t offset = 0; recv(socket, &offset, sizeof offset, 0) > 0;) {
     alarm(lookup_timeout_seconds);
-    const Frame frame = file.frame_at(offset);
+    const Frame frame = file.frames_at({"", "", 0, module, offset}).front();
     alarm(0);
     const std::string bytes = trace::encoded(Answer{frame.function, frame.file, frame.line});
     send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
