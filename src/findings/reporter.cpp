@@ -58,17 +58,18 @@ std::string key_of(const std::vector<Frame>& stack) {
   return join(keys, "\n");
 }
 
-std::set<std::string> layer_kinds_of(const Reporter::Site& site) {
-  std::set<std::string> kinds;
-  for (const std::string& module : site.modules) kinds.insert(layer_kind(module));
-  return kinds;
+/// Returns whether the module is the site's first of its kind of layer.
+bool add_module(Reporter::Site& site, const std::string& module) {
+  if (module.empty() || !site.modules.insert(module).second) return false;
+  if (site.layer_kinds.empty()) site.first_layer_kind = layer_kind(module);
+  return site.layer_kinds.insert(layer_kind(module)).second;
 }
 
 /// Returns a text such as "layers.*.down_proj (32 modules)".
 std::string modules_text(const Reporter::Site& site) {
-  if (site.modules.size() <= 1) return printable(join(site.modules, ""));
-  const std::size_t other_kinds = layer_kinds_of(site).size() - 1;
-  return format("{}{} ({} modules)", printable(layer_kind(site.modules.front())),
+  if (site.modules.size() <= 1) return site.modules.empty() ? "" : printable(*site.modules.begin());
+  const std::size_t other_kinds = site.layer_kinds.size() - 1;
+  return format("{}{} ({} modules)", printable(site.first_layer_kind),
                 other_kinds == 0 ? "" : " and " + counted(other_kinds, "other kind") + " of layer",
                 site.modules.size());
 }
@@ -115,6 +116,7 @@ void Reporter::reset_after_fork() {
     site.count = site.count_told = 0;
     site.recorded.clear();
     site.modules.clear();
+    site.layer_kinds.clear();
   }
 }
 
@@ -174,13 +176,9 @@ void Reporter::report(Site& site, const CallOrigin& call, const Finding& finding
     const ColdLock lock;
     reset_after_fork();
     const bool is_first_refusal = refused && !std::exchange(site.was_refused, true);
-    const bool is_new_module =
-        !python.module.empty() && std::ranges::count(site.modules, python.module) == 0;
-    const std::size_t kinds = is_new_module ? layer_kinds_of(site).size() : 0;
-    if (is_new_module) site.modules.push_back(python.module);
-    print =
-        ++site.count == 1 || is_first_refusal ||
-        (is_new_module && kinds < most_layer_kinds_printed && layer_kinds_of(site).size() > kinds);
+    const bool is_new_kind = add_module(site, python.module);
+    print = ++site.count == 1 || is_first_refusal ||
+            (is_new_kind && site.layer_kinds.size() <= most_layer_kinds_printed);
     if (site.suppressed) return;
     record = json_ && ((site.recorded.size() < most_records_per_site &&
                         site.recorded.insert(finding.message + python.module).second) ||

@@ -25,8 +25,9 @@ class Reporter {
     bool suppressed = false;
     std::uint64_t count = 0, count_told = 0;  // the second is how many `run` has heard of
     bool was_refused = false;
-    std::set<std::string> recorded = {};    // the messages already written to --findings
-    std::vector<std::string> modules = {};  // the PyTorch modules that triggered it, in order
+    std::set<std::string> recorded = {};  // the messages already written to --findings
+    std::set<std::string> modules = {}, layer_kinds = {};  // of PyTorch, that triggered it
+    std::string first_layer_kind = {};
   };
 
   explicit Reporter(const Options& options);

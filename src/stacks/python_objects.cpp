@@ -77,18 +77,19 @@ ObjectReader::Reference ObjectReader::attributes_of(Object object) {
   return reinterpret_cast<std::uintptr_t>(dict.object) % 2 == 0 ? dict : Reference{};
 }
 
-ObjectReader::Dict ObjectReader::items_of(Object dict, std::int64_t most) {
+ObjectReader::Dict ObjectReader::items_of(Object dict, std::int64_t most, std::int64_t first) {
   constexpr std::int64_t keys = 32, values = 40, word = sizeof(Object);
   if ((type_details(dict).flags & is_dict) == 0) return {};
   Dict found{reference_at(dict, keys), reference_at(dict, values), {}};
   if (found.keys.object == nullptr) return {};
   const auto [offset, all, words_each] = entries_in(found.keys.object, python_.minor_version());
-  const std::int64_t count = std::clamp<std::int64_t>(all, 0, most);
-  const char* entries = found.keys.object + offset;
+  const std::int64_t count = std::clamp<std::int64_t>(all - first, 0, most);
+  const char* entries = found.keys.object + offset + first * words_each * word;
   // The instances of a class share their keys, and then each has a table of values of its own.
-  const char* own_values = found.values.object == nullptr
-                               ? nullptr
-                               : found.values.object + (python_.minor_version() >= 13 ? word : 0);
+  const char* own_values =
+      found.values.object == nullptr
+          ? nullptr
+          : found.values.object + (first + (python_.minor_version() >= 13 ? 1 : 0)) * word;
   std::vector<Object> words(count * words_each), own(count);
   if (!copy_from(static_cast<void*>(words.data()), entries, words.size() * word) ||
       (own_values != nullptr &&

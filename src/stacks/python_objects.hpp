@@ -57,8 +57,8 @@ class ObjectReader {
   /// Returns an object's `__dict__`. It is null if the interpreter has not made one.
   Reference attributes_of(Object object);
 
-  /// Returns up to `most` items of a dict, or none for any other object.
-  Dict items_of(Object dict, std::int64_t most);
+  /// Returns up to `most` items of a dict, from entry `first` on, or none for any other object.
+  Dict items_of(Object dict, std::int64_t most, std::int64_t first = 0);
 
   /// Returns a str as UTF-8, or nothing for any other object.
   std::string text_of(Object text, Evidence* evidence = nullptr);

@@ -1,6 +1,7 @@
 #include "stacks/torch_modules.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 
 #include "base/hash.hpp"
@@ -17,6 +18,8 @@ struct Step {
   ObjectReader::Item child;
 };
 using Steps = std::vector<Step>;
+
+Object value_of(const ObjectReader::Item& item) { return item.value.object; }
 
 class ModuleTree {
  public:
@@ -41,9 +44,27 @@ class ModuleTree {
     return {attributes, dict.keys, dict.values, found->value};
   }
 
+  /// Returns all the items of a `_modules` dict, or just a few of them that include `wanted`.
+  /// Reading a long ModuleList for each of its members would take quadratic time. They are nearly
+  /// always called in order, so this first looks where the last search in a long list ended.
+  ObjectReader::Dict children_in(Object dict, Object wanted) {
+    constexpr std::int64_t few = 64, most = 1 << 16;
+    static constinit std::atomic<std::int64_t> last_place = 0;
+    ObjectReader::Dict children;
+    for (const auto& [first, count] : {std::pair{last_place.load(), few}, {0, most}}) {
+      children = reader.items_of(dict, count, first);
+      const auto found = std::ranges::find(children.items, wanted, value_of);
+      if (found == children.items.end()) continue;
+      if (const std::int64_t place = first + (found - children.items.begin()); place >= few / 2)
+        last_place = place;
+      break;
+    }
+    return children;
+  }
+
   /// Searches breadth first, since only containers such as a ModuleList lie between two callers.
   std::optional<Steps> find_steps(Object from, Object to) {
-    constexpr std::size_t most_visited = 4096, most_children = 1U << 16U;
+    constexpr std::size_t most_visited = 4096;
     struct Visit {
       Object module;
       std::size_t parent;
@@ -53,14 +74,15 @@ class ModuleTree {
     for (std::size_t at = 0; at < visits.size(); ++at) {
       std::vector<Reference> way = way_to_children(visits[at].module);
       if (way.empty()) continue;
-      const ObjectReader::Dict children = reader.items_of(way.back().object, most_children);
+      const ObjectReader::Dict children = children_in(way.back().object, to);
       way.push_back(children.keys);
+      const auto found = std::ranges::find(children.items, to, value_of);
+      if (found != children.items.end()) {
+        Steps steps{{way, *found}};
+        for (; at != 0; at = visits[at].parent) steps.insert(steps.begin(), visits[at].step);
+        return steps;
+      }
       for (const ObjectReader::Item& child : children.items) {
-        if (child.value.object == to) {
-          Steps steps{{way, child}};
-          for (; at != 0; at = visits[at].parent) steps.insert(steps.begin(), visits[at].step);
-          return steps;
-        }
         if (visits.size() < most_visited) visits.push_back({child.value.object, at, {way, child}});
       }
     }

@@ -300,5 +300,27 @@ def renamed_module():
         root._modules["new"] = root._modules.pop(next(iter(root._modules)))
 
 
+def long_list():
+    from torch import nn
+
+    class Expert(nn.Module):
+        def forward(self):
+            mistake()
+
+    class Mixture(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.experts = nn.ModuleList([Expert() for _ in range(300)])
+
+        def forward(self):
+            experts = self.experts._modules
+            del experts["3"]  # which leaves a hole in the dict
+            for name in map(str, [*range(20, 300, 7), 250, 100, 2, 299, 298]):
+                print(f"experts.{name}")
+                experts[name]()
+
+    Mixture()()
+
+
 globals()[sys.argv[1]]()
 blas.close()

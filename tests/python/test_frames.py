@@ -178,6 +178,11 @@ def test_a_layer_whose_product_is_not_recomputed_is_named_all_the_same(run):
     assert "3e+38 in A (the weight), 1 in B (the output's gradient)" in finding["message"]
 
 
+def test_members_of_a_long_list_are_named_in_any_order(run):
+    outcome = run("long_list")
+    assert [each["module"] for each in outcome.findings] == outcome.stdout.split() != []
+
+
 def test_numbered_layers_are_added_up(run, shim):
     path = shim.scratch / "run.trace"
     outcome = run("mistake_in_each_layer", "--trace", path, "--stacks", "--filter", "*gemm")
