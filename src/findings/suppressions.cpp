@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/spelling.hpp"
@@ -29,6 +30,18 @@ bool matches_path(const std::string& glob, const std::string& path) {
 /// A glob for a function may leave out its namespaces and classes.
 bool matches_function(const std::string& glob, const std::string& name) {
   return glob_matches(glob, name) || glob_matches("*[.:]" + glob, name);
+}
+
+/// Returns each text without wildcards that matches_function accepts for some frame, and "".
+std::set<std::string_view> plain_names_in(const std::vector<Frame>& stack) {
+  std::set<std::string_view> names{""};
+  for (const Frame& frame : stack) {
+    const std::string_view name = frame.function;
+    for (std::size_t at = 0; at < name.size(); ++at) {
+      if (at == 0 || name[at - 1] == '.' || name[at - 1] == ':') names.insert(name.substr(at));
+    }
+  }
+  return names;
 }
 
 /// Returns a value that matches this text. Whatever cannot stand in quotes becomes a wildcard.
@@ -103,7 +116,11 @@ std::string Suppressions::parse(std::string_view text, Line& into) {
     *field = take_word(text, blanks);
   }
   std::string problem = into.rule.empty() ? "" : check_rule_glob(into.rule);
-  return !problem.empty() || into.routine.empty() ? problem : check_routine_glob(into.routine);
+  if (!problem.empty() || into.routine.empty()) return problem;
+  // Trying a glob on every routine is slow, and a generated file repeats a few of them.
+  const auto [known, is_new] = problems_of_routines_.try_emplace(into.routine);
+  if (is_new) known->second = check_routine_glob(into.routine);
+  return known->second;
 }
 
 Suppressions::Suppressions(std::string_view content, const std::string& file_name,
@@ -123,7 +140,9 @@ Suppressions::Suppressions(std::string_view content, const std::string& file_nam
     if (text.empty() || text.starts_with('#')) continue;
     Line line;
     if (const std::string problem = parse(text, line); problem.empty()) {
-      lines_.push_back(line);
+      looks_at_stacks_ = looks_at_stacks_ || !line.function.empty() || !line.file.empty();
+      const bool is_glob = line.function.find_first_of("*?[\\") != std::string::npos;
+      lines_.emplace(is_glob ? "" : line.function, line);
     } else {
       problems.push_back(format("{}, line {}: {}", printable(file_name), number, problem));
     }
@@ -153,11 +172,6 @@ std::string Suppressions::entry_for(std::string_view rule, std::string_view rout
   return path.empty() ? entry : entry + " file:" + as_value(base_name(path));
 }
 
-bool Suppressions::looks_at_stacks() const {
-  return std::ranges::any_of(
-      lines_, [](const Line& line) { return !line.function.empty() || !line.file.empty(); });
-}
-
 bool Suppressions::matches(const Rule& rule, const Routine& routine, const std::string& caller,
                            const std::vector<Frame>& stack) const {
   if (lines_.empty()) return false;
@@ -166,7 +180,8 @@ bool Suppressions::matches(const Rule& rule, const Routine& routine, const std::
   for (const Frame* frame : {&shown, first_frame_outside_packages(stack)}) {
     if (frame != nullptr && frame->is_python) modules.push_back(frame->file);
   }
-  return std::ranges::any_of(lines_, [&](const Line& line) {
+  const auto is_match = [&](const auto& entry) {
+    const Line& line = entry.second;
     const auto is_its_module = [&](const std::string& path) {
       return line.module.empty() || matches_path(line.module, path);
     };
@@ -178,6 +193,10 @@ bool Suppressions::matches(const Rule& rule, const Routine& routine, const std::
     return (line.rule.empty() || glob_matches(line.rule, rule.id, FNM_CASEFOLD)) &&
            (line.routine.empty() || routine.matches(line.routine)) &&
            std::ranges::any_of(modules, is_its_module) && std::ranges::any_of(stack, is_its_frame);
+  };
+  return std::ranges::any_of(plain_names_in(stack), [&](std::string_view name) {
+    const auto [first, last] = lines_.equal_range(name);
+    return std::any_of(first, last, is_match);
   });
 }
 

@@ -1,6 +1,7 @@
 // Parses the file that --suppress names, and matches findings against it.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,7 @@ class Suppressions {
   static std::string entry_for(std::string_view rule, std::string_view routine, const Frame& frame);
 
   /// Whether matches() needs all of a stack. If not, a native program's innermost frame will do.
-  [[nodiscard]] bool looks_at_stacks() const;
+  [[nodiscard]] bool looks_at_stacks() const { return looks_at_stacks_; }
 
   /// `caller` is the path of the program or library that called cuBLAS.
   [[nodiscard]] bool matches(const Rule& rule, const Routine& routine, const std::string& caller,
@@ -37,9 +38,13 @@ class Suppressions {
   struct Line {
     std::string rule, routine, module, function, file;
   };
-  static std::string parse(std::string_view text, Line& into);
+  std::string parse(std::string_view text, Line& into);
 
-  std::vector<Line> lines_;
+  // A generated file has a line for each function, so lines are indexed by that name. Those with a
+  // wildcard in it, or with no function, are under "".
+  std::multimap<std::string, Line, std::less<>> lines_;
+  std::map<std::string, std::string> problems_of_routines_;  // of each glob checked so far
+  bool looks_at_stacks_ = false;
 };
 
 }  // namespace shim

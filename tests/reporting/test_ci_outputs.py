@@ -89,6 +89,29 @@ def test_written_suppressions_silence_those_findings_and_no_others(faulty, shim,
     assert [each["severity"] for each in later.findings] == ["warning"]
 
 
+def test_an_entry_that_is_commented_out_is_written_again(faulty, shim):
+    path = shim.scratch / "known.supp"
+    faulty("overlap", options=["--write-suppressions", path])
+    [entry] = path.read_text().splitlines()
+    for kept, expected in (f"# {entry}", [f"# {entry}", entry]), (entry, [entry]):
+        path.write_text(kept + "\r\n")
+        faulty("overlap", options=["--write-suppressions", path])
+        assert path.read_text().splitlines() == expected
+
+
+def test_an_annotation_prefers_a_line_inside_the_repository(shim):
+    (repository := shim.scratch / "repository").mkdir()
+    (shim.scratch / "library.c").write_text(
+        f"#include <cublas.h>\nvoid step() {{ cublasInit(); {MISTAKE} }}"
+    )
+    (repository / "main.c").write_text("void step();\nint main() { step(); }")
+    # ccache's base directory also makes the paths in the debug information relative.
+    command = [compiler("cc"), f"-fdebug-prefix-map={repository}=.", "main.c", "../library.c"]
+    assert execute([*command, *HEADERS, *linked(shim)], cwd=repository).status == 0
+    outcome = shim.run("./a.out", backend="host", options=["--github-annotations"], cwd=repository)
+    assert outcome.stderr.splitlines()[-1].startswith("::error file=main.c,line=2,")
+
+
 def test_a_bad_path_stops_the_run_before_it_starts_and_loses_nothing(faulty, shim):
     source = shutil.copy(SOURCE_DIR / "tests/reporting/plugin.c", shim.scratch)
     for options in ["--sarif", shim.scratch / "no/such"], ["--write-suppressions", source]:

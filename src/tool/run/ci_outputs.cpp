@@ -1,6 +1,7 @@
 #include "tool/run/ci_outputs.hpp"
 
 #include <filesystem>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/json.hpp"
@@ -31,8 +32,9 @@ std::string path_in_repository(const std::string& file) {
 /// A line of the repository is more use to its owner than one of a library that it calls.
 const Frame& frame_to_mark(const SiteCount& site) {
   const auto own = std::ranges::find_if(site.stack, [](const Frame& each) {
-    return each.line > 0 && !path_in_repository(each.file).starts_with('/') &&
-           each.file.find("-packages/") == std::string::npos;
+    const std::string path = path_in_repository(each.file);
+    return each.line > 0 && !path.starts_with('/') && !path.starts_with("../") &&
+           path.find("-packages/") == std::string::npos;
   });
   return own != site.stack.end() ? *own : site.frame;
 }
@@ -116,6 +118,16 @@ std::string as_annotation(const SiteCount& site) {
       percent_encoded(format("{}\nat {}", full_message(site), site.frame.text()), is_special));
 }
 
+/// Appends the entries that the text of a suppression file does not have yet.
+void add_entries(std::string& text, const std::vector<SiteCount>& sites) {
+  std::set<std::string> lines;
+  for (const std::string& line : split(text, '\n')) lines.emplace(line, 0, line.find('\r'));
+  for (const SiteCount& site : sites) {
+    const std::string entry = Suppressions::entry_for(site.rule, site.routine, site.frame);
+    if (lines.insert(entry).second) text += entry + '\n';
+  }
+}
+
 }  // namespace
 
 std::vector<Parameter> CiOutputs::parameters() {
@@ -147,11 +159,11 @@ void CiOutputs::write(const Tally& tally) {
   const std::vector<SiteCount> sites = tally.warnings_and_errors();
   for (const SiteCount& site : sites) {
     if (annotates_) standard_error().write(as_annotation(site));
-    if (!suppressions_) continue;
-    const std::string entry = Suppressions::entry_for(site.rule, site.routine, site.frame) + '\n';
-    if (suppressions_->text.find(entry) == std::string::npos) suppressions_->text += entry;
   }
-  if (suppressions_) suppressions_->finish();
+  if (suppressions_) {
+    add_entries(suppressions_->text, sites);
+    suppressions_->finish();
+  }
   if (!sarif_) return;
   sarif_->write(as_sarif(sites));
   sarif_->finish();

@@ -136,7 +136,8 @@ std::string next_step(const Options& options, int wait_status) {
 }
 
 /// The summary lists the findings again, since a test runner may have hidden them.
-void print_summary(const Options& options, const RunListener& listener, int wait_status) {
+void print_summary(const Options& options, const RunListener& listener, const Tally& tally,
+                   int wait_status) {
   // The log has an unfinished line if the program died in a call.
   if (WIFSIGNALED(wait_status) && options.log && options.log_file.empty())
     standard_error().write("\n");
@@ -148,7 +149,7 @@ void print_summary(const Options& options, const RunListener& listener, int wait
   const bool has_checked = listener.saw(RunEvent::first_call) &&
                            (options.check != CheckLevel::off || options.verifies());
   if (has_checked || listener.saw(RunEvent::error) || listener.saw(RunEvent::warning))
-    say(listener.tally().text(next_step(options, wait_status)));
+    say(tally.text(next_step(options, wait_status)));
 }
 
 /// Returns the program's wait status.
@@ -181,8 +182,9 @@ int run(const Arguments& arguments) {
   } else {
     explain_no_call(chosen, program[0], wait_status);
   }
-  if (!chosen.quiet) print_summary(chosen, listener, wait_status);
-  ci_outputs.write(listener.tally());
+  const Tally tally = listener.tally();
+  if (!chosen.quiet) print_summary(chosen, listener, tally, wait_status);
+  ci_outputs.write(tally);
   const bool has_error = listener.saw(RunEvent::error);
   const int exit_code = chosen.exit_code_for(has_error, listener.saw(RunEvent::warning));
   if (exit_code == 0 || !WIFEXITED(wait_status)) return wait_status;
