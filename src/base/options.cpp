@@ -135,9 +135,10 @@ constexpr std::array table{
     Option{"command-line", flag, "",
            "Add the program's whole command line to the trace, with any secrets in it",
            store<&Options::command_line>},
-    Option{"gpu-time", flag, "events|kernels",
-           "Add each call's kernels and their times to the trace; =events does without CUPTI",
-           store_three_way<&Options::gpu_time>},
+    Option{
+        "gpu-time", flag, "events|kernels",
+        "Add each call's kernels and their times to the trace; =events uses CUDA events, not CUPTI",
+        store_three_way<&Options::gpu_time>},
     Option{"nvtx", flag, "", "Give each call an NVTX range, for Nsight", store<&Options::nvtx>},
     Option{"capture", flag, "hash|data",
            "Add the operands' data to the trace, or with =hash their checksums",
@@ -151,7 +152,7 @@ constexpr std::array table{
     Option{"fast-path", choice, "on|off",
            "With off, every call gets the full checks, to rule out a bug in the fast path",
            store<&Options::fast_path>},
-    Option{"stats", flag, "", "At exit, say how many calls took the full path",
+    Option{"stats", flag, "", "At exit, count the calls that missed the fast path",
            store<&Options::stats>},
 };
 

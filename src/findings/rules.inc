@@ -187,7 +187,7 @@ RULE(non_finite_result, error, "non-finite-result",
      "cublasGemmEx(h, ..., C, CUDA_R_32F, ldc, CUBLAS_COMPUTE_32F, algo);")
 
 RULE(non_finite_input, warning, "non-finite-input",
-     "An input brought a NaN or an infinity into the result. The cause is therefore earlier than this call. Often the memory is uninitialised, and scaling it by 0 does not clear a NaN. The rule ignores -inf in a matrix that is only added to the result, such as an attention mask. Needs --check deep.",
+     "An input contains a NaN or an infinity that reached the result. The cause is therefore earlier than this call. Often the memory is uninitialised, and scaling it by 0 does not clear a NaN. The rule ignores -inf in a matrix that is only added to the result, such as an attention mask. Needs --check deep.",
      "cudaMalloc((void **)&C, bytes);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &one, C, ldc);",
      "cudaMalloc((void **)&C, bytes);\ncublasSgemm(h, ta, tb, m, n, k, &one, A, lda, B, ldb, &zero, C, ldc);")
 

@@ -80,19 +80,15 @@ std::string known_bugs_page() {
       "are those of cuBLAS,\nwhich differ from the toolkit's: CUDA 13.0 Update 2 has cuBLAS 13.1.0."
       " Where several versions have\na fix, all but the last are patch releases, and the versions "
       "between them still have the bug.\n\n"
+      "`cublas-shim explain ID` describes a bug, with its source and any workaround.\n\n"
       "| Id | Bug | Versions | Fixed in | Compute capability | Reproduced | Finding |\n"
       "|---|---|---|---|---|---|---|\n",
       known_bugs::reproduced_on.version.text());
-  std::string sections;
   for (const Bug& bug : known_bugs::table()) {
-    std::string anchor(bug.id);
-    for (char& each : anchor) each = static_cast<char>(std::tolower(each));
-    page += format("| [{}](#{}) | {} | {} | {} | {} | {} | {} |\n", bug.id, anchor, bug.title,
-                   versions_of(bug), fixes_of(bug), gpus_of(bug), whether_reproduced(bug),
-                   finding_for(bug));
-    sections += format("\n## {}\n\n{}", bug.id, known_bug_description(bug));
+    page += format("| {} | {} | {} | {} | {} | {} | {} |\n", bug.id, bug.title, versions_of(bug),
+                   fixes_of(bug), gpus_of(bug), whether_reproduced(bug), finding_for(bug));
   }
-  return page + sections;
+  return page;
 }
 
 }  // namespace shim::tool

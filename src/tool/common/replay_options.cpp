@@ -9,7 +9,8 @@ std::vector<Parameter> replay_parameters() {
   return {{"--math-mode", std::string(option_named("math-mode").values),
            "Use this math mode instead of the recorded ones"},
           {"--rtol", "NUMBER", "Replace the default tolerance with atol + rtol * |recorded|"},
-          {"--atol", "NUMBER", "See --rtol. With 0 for either alone, outputs must be equal"},
+          {"--atol", "NUMBER",
+           "The absolute tolerance. If only one of the two is given, the other is 0"},
           {"--memory-limit", "SIZE", "Skip a call that needs more memory; the default is 4G"}};
 }
 

@@ -199,7 +199,7 @@ std::string results_text(const TestPlan& plan, const std::vector<Scoreboard>& bo
   for (const Scoreboard& board : boards) text += heading(board);
   text += format("{} {} in {:.1f} s\n\n", calls_text(calls_in(boards.front())),
                  plan.is_sweep() ? format("of a sweep with seed {}", plan.seed)
-                                 : "of the trace that differ from each other",
+                                 : "of the trace, not counting repeats,",
                  seconds);
   text += table_text(boards);
   for (const Scoreboard& board : boards) {

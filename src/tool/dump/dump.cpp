@@ -283,7 +283,8 @@ Subcommand dump_subcommand() {
           Selection::parameters(
               {{"--tail", "N", "Only the last N chosen calls of each trace"},
                {"--json", "", "Print one JSON object per call"},
-               {"--npy", "DIR", "Write the operands that --call captured, for NumPy"}}),
+               {"--npy", "DIR",
+                "Write the captured operands of the call that --call selects, for NumPy"}}),
           dump};
 }
 

@@ -85,8 +85,9 @@ void ResultPrinter::print_omissions() {
                          each.count > max_calls_named ? ", ..." : "", each.reason));
   }
   if (dropped_algorithms_ != 0) {
-    output_.write(format("in {}, cuBLASLt chose the algorithm: the recorded one does not suit it\n",
-                         calls_text(dropped_algorithms_)));
+    output_.write(
+        format("in {}, cuBLASLt chose the algorithm, since the recorded one is not valid here\n",
+               calls_text(dropped_algorithms_)));
   }
 }
 

@@ -189,7 +189,8 @@ int write_report(const Arguments& arguments) {
   const Selection selection(arguments);
   const std::vector<std::string> paths = trace_paths(arguments);
   const std::string file = arguments.value("--output");
-  if (file.empty()) throw Failure("name the page with -o FILE, or write it out with -o -");
+  if (file.empty())
+    throw Failure("give an output file with -o FILE, or use -o - for standard output");
   if (file != "-") refuse_to_clobber(file);
   constexpr std::uint64_t max_context = 50;
   const std::uint64_t context = count_option(arguments, "--context").value_or(0);
