@@ -14,6 +14,19 @@ def pytest_configure(config):
     sanitizers.follow_build(config.getoption("--build-dir").resolve())
 
 
+# These fixtures take long, and each of pytest-xdist's workers would set them up again. With
+# `--dist loadgroup`, the tests in a group go to one worker. The first two start a process for
+# every workload at once, so they share a group in order to take turns.
+SLOW_FIXTURES = {"finished": "frameworks", "launched": "frameworks", "every_routine": "replay"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in SLOW_FIXTURES.keys() & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(SLOW_FIXTURES[fixture]))
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not has_gpu():
         pytest.skip("no GPU")

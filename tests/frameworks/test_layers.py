@@ -1,5 +1,6 @@
 """Lines, layers and their times in real PyTorch on a GPU."""
 
+import functools
 import importlib.util
 import itertools
 import json
@@ -24,9 +25,15 @@ def test_an_overflow_has_its_line_and_its_layer(shim):
     assert Path(frame["file"]).read_text().splitlines()[frame["line"] - 1].endswith("# mlp")
 
 
+@functools.cache
+def times_by_torch_profiler() -> dict[str, float]:
+    return json.loads(execute([*PROGRAM, "profile"]).stdout)
+
+
+@pytest.mark.alone
 @pytest.mark.parametrize("scene", ["run", "graph"])
 def test_the_layers_times_are_those_of_torch_profiler(shim, scene):
-    theirs, path = json.loads(execute([*PROGRAM, "profile"]).stdout), shim.scratch / "run.trace"
+    theirs, path = times_by_torch_profiler(), shim.scratch / "run.trace"
     outcome = shim.run(*PROGRAM, scene, options=["--trace", path, "--stacks", "--gpu-time"])
     assert outcome.status == 0 and "cublas-shim:" not in outcome.stderr
     summary = Subcommands(shim).summary("--mark", "timed", path)

@@ -5,7 +5,7 @@ import itertools
 import pytest
 from harness import trace_format as tf
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.alone]
 
 
 @pytest.fixture
