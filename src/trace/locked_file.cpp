@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 
@@ -65,20 +66,37 @@ bool is_empty_or_a_trace(int descriptor) {
   return size >= 0 && std::equal(first.begin(), first.begin() + size, file_magic.begin());
 }
 
-/// Whether the file was written by this job, or by another rank of this launch. A file from the
-/// same rank does not count: a batch script has a rank too, and its successive commands should
-/// replace each other's traces as they would in a shell.
-bool is_related(int descriptor, const Origin& origin) {
+enum class Writer : std::uint8_t { none, related, unrelated };
+
+/// A writer is related if it is of this job, or is another rank of this launch. The same rank does
+/// not count: a batch script has a rank too, and its successive commands should replace each
+/// other's traces as they would in a shell.
+Writer writer_of(int descriptor, const Origin& origin) {
   FileHeader header;
   if (pread(descriptor, &header, sizeof header, 0) != sizeof header || header.magic != file_magic)
-    return false;
-  return header.job == origin.job ||
-         (header.launcher != 0 && header.launcher == origin.launcher && header.rank != origin.rank);
+    return Writer::none;
+  const bool is_other_rank =
+      header.launcher != 0 && header.launcher == origin.launcher && header.rank != origin.rank;
+  return header.job == origin.job || is_other_rank ? Writer::related : Writer::unrelated;
 }
 
 /// Where the file system has no locks, any file that was there before may be in use.
-bool take_lock(int descriptor, bool is_new) {
-  return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || (errno != EWOULDBLOCK && is_new);
+///
+/// A writer's lock lasts as long as its mapping of the file. Linux 6.18 can free the mappings of a
+/// threaded process a moment after its parent has seen it exit, when the next command is already
+/// running. So this waits for the lock on an earlier command's trace. The writer may really be
+/// alive, so a process waits only two seconds for all files together.
+bool take_lock(int descriptor, bool is_new, const Origin& origin) {
+  static constinit std::atomic<int> milliseconds_left = 2000;
+  while (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return is_new;
+    if (writer_of(descriptor, origin) != Writer::unrelated || milliseconds_left.fetch_sub(5) <= 0) {
+      errno = EWOULDBLOCK;
+      return false;
+    }
+    usleep(5000);
+  }
+  return true;
 }
 
 /// Another command may have removed the file as an old trace, just before this process locked it.
@@ -96,8 +114,8 @@ bool try_to_lock(LockedFile& locked, const Origin& origin) {
   struct stat status {};
   const bool is_open = descriptor >= 0 && fstat(descriptor, &status) == 0;
   if (is_open && S_ISREG(status.st_mode)) {
-    if (!take_lock(descriptor, is_new) || was_removed(descriptor) ||
-        is_related(descriptor, origin)) {
+    if (!take_lock(descriptor, is_new, origin) || was_removed(descriptor) ||
+        writer_of(descriptor, origin) == Writer::related) {
       close(descriptor);
       return false;
     }
@@ -147,12 +165,12 @@ std::string discard_old_trace(const std::string& path, const Origin& origin, Dis
   const int descriptor = open_file(path, O_RDWR);
   if (descriptor < 0) return error_text(errno);
   const auto is_old = [&] {
-    return is_empty_or_a_trace(descriptor) && !is_related(descriptor, origin);
+    return is_empty_or_a_trace(descriptor) && writer_of(descriptor, origin) != Writer::related;
   };
   std::string problem;
   // is_old() is tested before locking as well as after. Locking a file that is not old, even
   // briefly, could make a related process that is opening it pick another name.
-  if (is_old() && !take_lock(descriptor, false)) {
+  if (is_old() && !take_lock(descriptor, false, origin)) {
     problem = errno == EWOULDBLOCK ? "another process is still writing it" : error_text(errno);
   } else if (is_old() &&
              (disposal == Disposal::empty ? ftruncate(descriptor, 0) : unlink(path.c_str())) != 0) {

@@ -1,9 +1,11 @@
 """Which file each process gets, and many threads in one."""
 
+import fcntl
 import itertools
 import platform
 import shlex
 import shutil
+import threading
 
 import pytest
 from harness import trace_format as tf
@@ -78,6 +80,15 @@ def test_forks_while_another_thread_is_tracing(traced):
 @pytest.mark.parametrize("env", [{}, {"SLURM_PROCID": 0}], ids=["plain", "in a batch script"])
 def test_a_later_command_replaces_the_file(traced, launch, env):
     shell(f"{launch('calls=3000')}; {launch('calls=1')}", env=env)
+    assert alphas_by_file(traced) == {"run.trace": [1]}
+
+
+def test_a_lock_that_outlasts_its_process_for_a_moment_is_waited_for(traced, launch):
+    traced("calls=3")
+    with traced.path.open() as old:
+        fcntl.flock(old, fcntl.LOCK_EX)
+        threading.Timer(0.5, fcntl.flock, [old, fcntl.LOCK_UN]).start()
+        shell(launch("calls=1"))
     assert alphas_by_file(traced) == {"run.trace": [1]}
 
 
