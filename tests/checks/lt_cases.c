@@ -211,6 +211,18 @@ MISTAKE(layout_destroyed, "destroyed-descriptor", "cublasLtMatmul", "Adesc", "an
   return cublasLtMatmulOf(p);
 }
 
+MISTAKE(layout_destroyed_and_its_memory_reused, "destroyed-descriptor", "cublasLtMatmul", "Adesc",
+        "cpu") {
+  struct product p = product(F32, F32);
+  static void* room;
+  uint64_t made[8];
+  cublasLtMatrixLayoutInit_internal(made, sizeof made, F32, INNER, ROWS, INT64_MIN);
+  cublasLtMatrixLayoutDestroy(p.la);
+  room = malloc(sizeof made);
+  memcpy(room, made, sizeof made);
+  return cublasLtMatmulOf(p);
+}
+
 MISTAKE(layout_never_created, "unknown-descriptor", "cublasLtMatmul", "Bdesc", "any") {
   struct product p = product(F32, F32);
   p.lb = (void*)0x5a5a5a5a58;
@@ -262,7 +274,8 @@ MISTAKE(preference_for_each_product, "descriptor-leak", "cublasLtMatmulPreferenc
   return 0;
 }
 
-MISTAKE(lt_handle_for_each_product, "handle-leak", "cublasLtCreate", "lightHandle", "any") {
+/* Real cuBLASLt 13.1 returns the same handle every time, so there nothing leaks. */
+MISTAKE(lt_handle_for_each_product, "handle-leak", "cublasLtCreate", "lightHandle", "cpu") {
   void* lt = NULL;
   for (int i = 0; i < 100; i++) cublasLtCreate(&lt);
   return 0;

@@ -22,8 +22,9 @@ bool is_overwritten(Word address) {
   return (peek_integer(to_pointer(address), 8).value_or(-1) & large_in_either_half) != 0;
 }
 
-/// Whether a descriptor's contents are garbage, as opposed to one attribute with a wrong value.
-bool is_garbage(const Call& call, const Param& param) {
+/// Whether a descriptor's contents are garbage. One absurd size may be just a wrong attribute, but
+/// at an address that was destroyed, it shows that the memory has been reused.
+bool is_garbage(const Call& call, const Param& param, bool was_destroyed) {
   if (call.lt == nullptr) return false;
   const LtDescriptors& lt = *call.lt;
   if (param.object == LtObject::matmul)
@@ -31,9 +32,12 @@ bool is_garbage(const Call& call, const Param& param) {
            enumerator_name(Enumeration::compute_type, lt.compute).empty();
   if (param.object != LtObject::layout) return false;
   const LtLayout& layout = lt.layout(param.role);
-  const auto is_address = [](Word size) { return size >> 40U > 0; };
+  const auto is_absurd = [](Word size) {
+    return size > Word{1} << 40U || size < -(Word{1} << 40U);
+  };
   return layout.batches <= 0 || enumerator_name(Enumeration::data_type, layout.type).empty() ||
-         std::ranges::count_if(std::array{layout.rows, layout.cols, layout.ld}, is_address) > 1;
+         std::ranges::count_if(std::array{layout.rows, layout.cols, layout.ld}, is_absurd) >
+             (was_destroyed ? 0 : 1);
 }
 
 void report_destroyed(CallContext& context, std::string_view name, Word address) {
@@ -112,7 +116,7 @@ void check_descriptors(CallContext& context) {
     const auto earlier = std::span(call.args).first(at);
     if (std::ranges::count(earlier, call.args[at]) == 0)
       check_lifetime(context, call.params->all[at].name.view(), call.args[at],
-                     is_garbage(call, call.params->all[at]));
+                     is_garbage(call, call.params->all[at], true));
   });
   if (call.lt != nullptr && context.findings.size() == known)
     check_lifetime(context, "EMULATION_DESCRIPTOR", call.lt->emulation, false);
@@ -142,7 +146,7 @@ bool blame_descriptors(CallContext& context) {
         context.add({RuleId::null_argument, param.name.c_str(),
                      address_of(param.name.view(), 0) + ", but it must be a descriptor.",
                      "was it created, and did that succeed?"});
-    } else if (!lives.is_live(address) && is_garbage(call, param)) {
+    } else if (!lives.is_live(address) && is_garbage(call, param, false)) {
       lives.destroyed_at(address) != nullptr
           ? report_destroyed(context, param.name.view(), address)
           : report_unknown(context, param.name.view(), address, false);
