@@ -17,7 +17,11 @@ def pytest_configure(config):
 # These fixtures take long, and each of pytest-xdist's workers would set them up again. With
 # `--dist loadgroup`, the tests in a group go to one worker. The first two start a process for
 # every workload at once, so they share a group in order to take turns.
-SLOW_FIXTURES = {"finished": "frameworks", "launched": "frameworks", "every_routine": "replay"}
+SLOW_FIXTURES = {
+    "finished": "frameworks",
+    "launched_shares": "frameworks",
+    "every_routine": "replay",
+}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 from harness.compilers import client_for
-from harness.product import SOURCE_DIR, Outcome, Product, execute
+from harness.product import QUICK_START, SOURCE_DIR, Outcome, Product, execute
 
 
 class Case(NamedTuple):
@@ -33,7 +33,9 @@ def run_all(shim: Product, backend: str, cases: list[Case], level: str) -> list[
     def run(case: Case) -> Outcome:
         own = Product(shim.build, shim.scratch / case.name)
         own.scratch.mkdir()
-        return own.run(program, case.name, options=["--check", level], backend=backend)
+        return own.run(
+            program, case.name, options=["--check", level], backend=backend, env=QUICK_START
+        )
 
     with ThreadPoolExecutor(8) as pool:
         return list(pool.map(run, cases))
@@ -59,6 +61,16 @@ def is_named(case: Case, outcome: Outcome) -> bool:
     )
 
 
+def is_silent(case: Case, outcome: Outcome) -> bool:
+    if case.name == "c_repeats_one_column" and outcome.findings:
+        # NVIDIA lists a wrong result for this legal call, in some versions.
+        [note] = outcome.findings
+        is_listed = note["rule"] == "known-bug" and "5845724" in note["message"]
+        is_right = (outcome.status, outcome.stdout) == (0, "status=0 sync=0\n")
+        return is_listed and is_right and note["severity"] == "note"
+    return outcome == Outcome(0, "status=0 sync=0\n", "", [])
+
+
 def expect_all(cases: list[Case], outcomes: list[Outcome], holds):
     failures = [
         f"{case.name}: exit {outcome.status}, {outcome.stdout}{outcome.stderr}"
@@ -78,8 +90,7 @@ def test_each_mistake_is_named_at_its_line_and_none_crashes(shim, backend, level
 @pytest.mark.parametrize("level", ["memory", "deep"])
 def test_correct_code_draws_nothing(shim, backend, level):
     cases = [case for case in cases_for(shim, backend) if not case.routine]
-    silent = Outcome(0, "status=0 sync=0\n", "", [])
-    expect_all(cases, run_all(shim, backend, cases, level), lambda _, outcome: outcome == silent)
+    expect_all(cases, run_all(shim, backend, cases, level), is_silent)
 
 
 def test_every_rule_has_a_report_and_a_silent_twin_that_need_no_gpu(shim):

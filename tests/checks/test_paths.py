@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from checks.test_cases import cases_for
 from harness.compilers import client_for
-from harness.product import Product
+from harness.product import QUICK_START, Product
 from harness.trace_reader import read_trace
 
 TRACE = ["--trace", "t.trace"]
@@ -26,7 +26,7 @@ def observe(shim: Product, backend: str, command: list, options: list, fast_path
     own = Product(shim.build, shim.scratch / f"{command[1]}-{fast_path}")
     own.scratch.mkdir()
     options = [*options, "--stats", "--fast-path", fast_path]
-    outcome = own.run(*command, options=options, backend=backend, cwd=own.scratch)
+    outcome = own.run(*command, options=options, backend=backend, cwd=own.scratch, env=QUICK_START)
     assert outcome.status == 0, outcome.stderr
     findings = [
         (each["rule"], each["argument"], each["call"], each["refused"], each["stack"])

@@ -80,7 +80,7 @@ def launch(shim: Product, share: Share, is_bare: bool) -> Run:
 
 
 @pytest.fixture(scope="module")
-def launched(request, tmp_path_factory):
+def launched_shares(request, tmp_path_factory):
     """Starts the selected shares at once, each without the shim and with it."""
     build = request.config.getoption("--build-dir").resolve()
     tests = [item for item in request.session.items if item.path == request.path]
@@ -104,10 +104,10 @@ def share(request) -> Share:
 
 
 @pytest.fixture
-def runs(launched, share) -> list[Run]:
-    if share not in launched:
+def runs(launched_shares, share) -> list[Run]:
+    if share not in launched_shares:
         pytest.skip(f"{share.package} is not installed")
-    return [each.result() for each in launched[share]]
+    return [each.result() for each in launched_shares[share]]
 
 
 def test_every_scenario_runs(runs):

@@ -2,6 +2,7 @@
 
 import os
 
+import frameworks.torch_exit  # noqa: F401
 import torch
 from frameworks.scenarios import check_close, main
 from torch.nn import functional

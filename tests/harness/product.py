@@ -15,6 +15,10 @@ from harness.sanitizers import with_sanitizer
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 
+# The driver creates contexts one at a time, which takes most of the suite's time on a GPU. One with
+# a single work queue is created sooner, and serves any test whose streams need not overlap.
+QUICK_START = {"CUDA_DEVICE_MAX_CONNECTIONS": 1}
+
 
 @functools.cache
 def has_gpu() -> bool:

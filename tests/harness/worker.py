@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness.binding import Binding, Reply
 from harness.memory import CpuMemory, GpuMemory
-from harness.product import Product, clean_environment
+from harness.product import QUICK_START, Product, clean_environment
 from harness.routines import load_routines
 
 
@@ -51,7 +51,7 @@ class Worker:
         with self._stderr.path.open("ab") as stderr:
             self._process = subprocess.Popen(
                 [product.command, "run", *flags, "--", *program],
-                env=clean_environment(**(env or {})),
+                env=clean_environment(**QUICK_START | (env or {})),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,

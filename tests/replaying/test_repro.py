@@ -6,7 +6,7 @@ import pytest
 from checks.test_cases import cases_for
 from harness import trace_format as tf
 from harness.compilers import client_for, toolkit
-from harness.product import Product, execute
+from harness.product import QUICK_START, Product, execute
 from harness.routines import load_routines
 from replaying.support import (
     FIXTURE,
@@ -131,7 +131,7 @@ def test_it_makes_the_mistake_that_drew_a_finding(shim, backend):
         own = Product(shim.build, shim.scratch / case.name)
         own.scratch.mkdir(exist_ok=True)
         return own.run(
-            program, case.name, options=options, backend=backend, cwd=shim.scratch
+            program, case.name, options=options, backend=backend, cwd=shim.scratch, env=QUICK_START
         ).findings
 
     def record(case) -> list[dict]:

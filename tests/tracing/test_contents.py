@@ -154,8 +154,9 @@ def test_a_matmul_is_complete_by_itself(traced):
 
 def test_an_sgemm_takes_at_most_100_bytes(traced, backend):
     options = ["--gpu-time"] if backend == "cublas" else []
-    assert len(traced("gemms=20000", options=options, backend=backend).calls) == 20_001
-    assert traced.path.stat().st_size <= 100 * 20_000
+    calls = 100_000  # the file grows by 512 KiB at a time, which must be a small part of it
+    assert len(traced(f"gemms={calls}", options=options, backend=backend).calls) == calls + 1
+    assert traced.path.stat().st_size <= 100 * calls
 
 
 def test_the_filter_keeps_the_numbers(traced):
