@@ -184,7 +184,7 @@ std::size_t cores() {
 }
 
 std::vector<std::string> shim(std::vector<std::string> flags) {
-  flags.insert(flags.begin(), {SHIM_COMMAND, "run"});
+  flags.insert(flags.begin(), {SHIM_COMMAND, "run", "--quiet"});
   flags.emplace_back("--");
   return flags;
 }
