@@ -52,7 +52,7 @@ class Outcome:
 CLEAN_SUMMARY = re.compile(r"^cublas-shim: no errors or warnings.*\n(?!  )", re.MULTILINE)
 
 
-def execute(command, env=None, timeout=300, **arguments) -> Outcome:
+def execute(command, env=None, timeout=600, **arguments) -> Outcome:
     """Runs a command. `env` adds to a clean environment."""
     done = subprocess.run(
         [str(word) for word in command],

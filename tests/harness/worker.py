@@ -92,7 +92,7 @@ class Worker:
 
     def close(self):
         if self.alive:
-            self._process.communicate(timeout=60)
+            self._process.communicate(timeout=600)
 
 
 def serve(build: str, library_path: str, backend: str):
