@@ -219,7 +219,7 @@ def test_an_interrupt_still_gives_the_results(shim):
             & 1
         ):
             time.sleep(0.05)
-        time.sleep(0.2)
+        time.sleep(2)  # enough for some calls, also on a busy machine
         os.killpg(sweep.pid, signal.SIGINT)
         assert re.search(r"^right +[1-9]", sweep.communicate(timeout=30)[0], re.MULTILINE)
     assert sweep.returncode == 0
