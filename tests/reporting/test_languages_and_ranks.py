@@ -39,7 +39,9 @@ def test_a_finding_that_ranks_share_is_printed_once(job):
     outcome = job()
     headings = [line for line in outcome.stderr.splitlines() if ": error [" in line]
     assert len(headings) == 2 and all(f" on {platform.node()}" in each for each in headings)
-    assert ", rank 5 on " in headings[1]
+    # Rank 5 may print its own finding before another rank has printed the shared one.
+    assert sum(", call 3, rank " in each for each in headings) == 1
+    assert sum(", call 5, rank 5 on " in each for each in headings) == 1
     shared, alone, _ = outcome.stderr.split("The errors of this run:\n")[1].splitlines()
     assert shared.endswith(", in ranks 0-2, 5") and alone.endswith(", in rank 5")
     assert outcome.stderr.count("5 errors and 0 warnings") == 1
