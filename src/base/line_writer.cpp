@@ -17,19 +17,8 @@
 namespace shim {
 namespace {
 
-constexpr std::int64_t patience_nanoseconds = 200'000'000, review_nanoseconds = 2'000'000;
+constexpr std::int64_t review_nanoseconds = 2'000'000;
 constexpr std::string_view broken_off = " ...\n";
-
-/// Record locks die with their process. These are on bytes that no program uses.
-constexpr off_t turn_byte = INT64_MAX - 1, presence_byte = INT64_MAX - 3;
-
-struct flock lock_on(off_t byte, short type) {
-  struct flock lock {};
-  lock.l_type = type;
-  lock.l_start = byte;
-  lock.l_len = 1;
-  return lock;
-}
 
 /// A program may close descriptors that it does not own, and then reuse their numbers. It would
 /// have to open hundreds of files between two reviews to reach this one.
@@ -40,10 +29,17 @@ int move_out_of_reach(int descriptor) {
   return moved;
 }
 
+/// The last bytes of a regular file. A short file gives fewer.
+std::string tail_of(int descriptor, std::size_t size) {
+  std::string tail(size, '\0');
+  const off_t start = std::max<off_t>(lseek(descriptor, 0, SEEK_END) - std::ssize(tail), 0);
+  tail.resize(std::max<ssize_t>(pread(descriptor, tail.data(), size, start), 0));
+  return tail;
+}
+
 bool ends_in_open_line(int descriptor) {
-  char last = '\n';
-  const off_t size = lseek(descriptor, 0, SEEK_END);
-  return size > 0 && pread(descriptor, &last, 1, size - 1) == 1 && last != '\n';
+  const std::string last = tail_of(descriptor, 1);
+  return !last.empty() && last != "\n";
 }
 
 }  // namespace
@@ -65,7 +61,7 @@ void LineWriter::open() {
   identity_ = identity_of(descriptor_);
   is_newcomer_ = true;
   is_alone_ = is_regular_file_ = false;
-  // The shared lock, and the look at the last byte, need the file open for reading too.
+  // The shared lock, and the look at its end, need the file open for reading too.
   struct stat file {};
   const bool is_regular = fstat(descriptor_, &file) == 0 && S_ISREG(file.st_mode);
   const int readable = is_regular ? open_file(path_, O_RDWR | O_APPEND) : -1;
@@ -85,27 +81,28 @@ void LineWriter::give_up(int error) {
 }
 
 // Looks at what may have changed since the last line: the process, the descriptor, the limit on a
-// file's size, and who else writes to the file.
-[[gnu::hot]] void LineWriter::review() {
+// file's size, and who else writes to the file. Returns whether the end of the file must be read,
+// because another process may have written there.
+[[gnu::hot]] bool LineWriter::review() {
   const std::int64_t now = now_nanoseconds();
   if (std::exchange(process_, process_id()) != process_id()) {
     open_ticket_ = 0;  // an open line is the parent's to finish
+    turn_ = {};
     is_newcomer_ = true;
-    is_alone_ = excludes_others_ = false;
+    is_alone_ = false;
     if (!failed_ && path_ != expand_file_name(pattern_)) open();
   }
-  if (failed_ || pattern_.empty() || (is_alone_ && now - reviewed_at_ < review_nanoseconds)) return;
+  const bool is_recent = now - reviewed_at_ < review_nanoseconds;
+  if (failed_ || pattern_.empty() || (is_alone_ && is_recent)) return false;
   if (identity_of(descriptor_) != identity_) open();
-  if (!is_regular_file_ || (!is_newcomer_ && now - reviewed_at_ < review_nanoseconds)) return;
+  if (!is_regular_file_ || (!is_newcomer_ && is_recent)) return is_regular_file_;
   reviewed_at_ = now;
   rlimit size{};
   may_raise_signals_ = getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur != RLIM_INFINITY;
-  struct flock own = lock_on(presence_byte, F_RDLCK), others = lock_on(presence_byte, F_WRLCK);
-  const bool was_alone = is_alone_;
-  is_alone_ = fcntl(descriptor_, F_SETLK, &own) == 0 && fcntl(descriptor_, F_GETLK, &others) == 0 &&
-              others.l_type == F_UNLCK;
-  if (std::exchange(is_newcomer_, false) && !is_alone_) usleep(2 * review_nanoseconds / 1000);
-  if (was_alone && !is_alone_) open_ticket_ = 0;  // the newcomer may have broken the line off
+  const bool was_alone = std::exchange(is_alone_, claim_file(descriptor_, now));
+  if (std::exchange(is_newcomer_, false)) wait_for_lone_writer(descriptor_, now);
+  if (was_alone && !is_alone_) open_ticket_ = 0;  // that line was begun without a turn
+  return true;
 }
 
 [[gnu::hot]] void LineWriter::put(std::string_view bytes) {
@@ -122,30 +119,25 @@ void LineWriter::give_up(int error) {
     give_up(error);
 }
 
-[[gnu::hot]] void LineWriter::exclude_other_processes(bool exclude) {
-  if (exclude == excludes_others_ || (exclude && is_alone_)) return;
-  excludes_others_ = exclude;
-  struct flock turn = lock_on(turn_byte, exclude ? F_WRLCK : F_UNLCK);
-  const std::int64_t deadline = now_nanoseconds() + patience_nanoseconds;
-  while (fcntl(descriptor_, F_SETLK, &turn) != 0 && (errno == EAGAIN || errno == EACCES) &&
-         now_nanoseconds() < deadline) {
-    usleep(20);
-  }
-}
-
-[[gnu::hot]] void LineWriter::start_line() {
-  if (std::exchange(open_ticket_, 0) != 0) {
+// Breaks off any open line. Returns whether the next line may be left open.
+[[gnu::hot]] bool LineWriter::start_line(bool must_read_file) {
+  if (std::exchange(open_ticket_, 0) != 0 && !must_read_file && turn_.may_end_line(descriptor_))
     put(broken_off);
-    exclude_other_processes(false);  // so that they get their turn
-  }
-  exclude_other_processes(true);
-  if (is_regular_file_ && !is_alone_ && ends_in_open_line(descriptor_)) put(broken_off);
+  turn_.release(descriptor_);  // so that other processes get theirs
+  using enum Turn::Outcome;
+  const Turn::Outcome outcome = is_alone_ ? taken : turn_.take(descriptor_);
+  if (must_read_file ? outcome != overtaking && ends_in_open_line(descriptor_)
+                     : outcome == first_to_overtake)
+    put(broken_off);
+  return outcome == taken;
 }
 
 [[gnu::hot]] std::uint64_t LineWriter::begin(std::string_view first_half) {
   const ColdLock lock;
-  review();
-  start_line();
+  if (!start_line(review())) {
+    put(std::string(first_half).append(broken_off));
+    return 0;
+  }
   put(first_half);
   return open_ticket_ = ++tickets_;
 }
@@ -153,15 +145,17 @@ void LineWriter::give_up(int error) {
 [[gnu::hot]] void LineWriter::finish(std::uint64_t ticket, std::string_view line,
                                      std::size_t first_half_size) {
   const ColdLock lock;
-  review();
-  if (ticket != 0 && open_ticket_ == ticket) {
+  const bool must_read_file = review();
+  if (ticket != 0 && open_ticket_ == ticket && turn_.may_end_line(descriptor_) &&
+      (!must_read_file ||
+       line.substr(0, first_half_size) == tail_of(descriptor_, first_half_size))) {
     open_ticket_ = 0;
     line.remove_prefix(first_half_size);
   } else {
-    start_line();
+    start_line(must_read_file);
   }
   put(line);
-  exclude_other_processes(false);
+  turn_.release(descriptor_);
 }
 
 void LineWriter::write(std::string_view lines) { finish(0, lines, 0); }

@@ -4,16 +4,17 @@
 // thread ever waits for another's call: it breaks the open line off with " ...", and that line is
 // written again, whole, when its call returns.
 //
-// Processes that share the output cannot break each other's lines, so they take turns with a record
-// lock, which costs two more system calls for each line. A process that has a regular file to
-// itself does without. Each writer of such a file holds a shared lock on one byte to show its
-// presence, and looks for others every few milliseconds. A newcomer waits that long before its
-// first line.
+// Processes that share the output take turns, which costs a few more system calls for each line. A
+// process that has a regular file to itself does without, and looks for others every few
+// milliseconds. Another process may have come and gone in between, or may have crashed in a call,
+// so the end of the file says whether a line is open.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+
+#include "base/output_locks.hpp"
 
 namespace shim {
 
@@ -36,10 +37,9 @@ class LineWriter {
 
  private:
   void open();
-  void review();
-  void start_line();
+  bool review();
+  bool start_line(bool must_read_file);
   void put(std::string_view bytes);
-  void exclude_other_processes(bool exclude);
   void give_up(int error);
 
   // The ColdLock guards all of this.
@@ -48,10 +48,11 @@ class LineWriter {
   std::uint64_t identity_ = 0;
   int process_ = 0;
   bool failed_ = false;
-  bool is_regular_file_ = false, is_alone_ = false, is_newcomer_ = true, excludes_others_ = false;
+  bool is_regular_file_ = false, is_alone_ = false, is_newcomer_ = true;
   bool may_raise_signals_ = true;
   std::int64_t reviewed_at_ = 0;
   std::uint64_t tickets_ = 0, open_ticket_ = 0;
+  Turn turn_;
 };
 
 LineWriter& standard_error();

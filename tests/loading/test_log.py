@@ -256,3 +256,70 @@ def test_a_process_that_outlives_run_goes_on_logging(start, tmp_path):
         assert run.wait() == 0
         run.communicate()
     assert len(calls((tmp_path / "log").read_text())) == 2
+
+
+HANG = "blas.cublasSscal_v2(new_handle(blas), -13, two, x, 1)"
+
+
+def shapes(log: str) -> list[str]:
+    """Each line's routine, and " ..." if it was broken off. Anything else is returned whole."""
+    broken_off = re.compile(r"\[\d+:\d+\] #\d+ (\w+)\([^()]*\) \.\.\.")
+    return [
+        whole[4].split("(")[0]
+        if (whole := LINE.fullmatch(line))
+        else broken_off.sub(r"\1 ...", line)
+        for line in log.splitlines()
+    ]
+
+
+@pytest.fixture
+def join(preload, tmp_path):
+    """Starts code that appends its log to tmp_path/log, by name or through standard error."""
+
+    def started(code: str, through_stderr: bool = False) -> subprocess.Popen:
+        options = {"LD_PRELOAD": str(preload.shim.library), "CUBLAS_SHIM_CHECK": "off"}
+        options |= {"CUBLAS_SHIM_LOG": "1", "CUBLAS_SHIM_FILTER": "Sscal,Sasum"}
+        if not through_stderr:
+            options["CUBLAS_SHIM_LOG_FILE"] = str(tmp_path / "log")
+        with (tmp_path / "log").open("a") as log:
+            return subprocess.Popen(
+                preload.script(code),
+                stdin=subprocess.PIPE,
+                stderr=log if through_stderr else None,
+                env=clean_environment() | options,
+            )
+
+    return started
+
+
+def test_a_line_is_written_again_if_a_process_came_and_went_during_its_call(join, tmp_path):
+    with join(HANG):
+        wait_for(tmp_path / "log", "n=-13")
+        join("blas.cublasSasum(3, x, 1)").communicate()
+    expected = ["cublasSscal_v2 ...", "cublasSasum", "cublasSscal_v2"]
+    assert shapes((tmp_path / "log").read_text()) == expected
+
+
+def test_the_open_line_of_a_process_that_was_killed_is_broken_off(join, tmp_path):
+    with join(HANG) as killed:
+        wait_for(tmp_path / "log", "n=-13")
+        killed.kill()
+    join("blas.cublasSasum(3, x, 1)").communicate()
+    assert shapes((tmp_path / "log").read_text()) == ["cublasSscal_v2 ...", "cublasSasum"]
+
+
+@pytest.mark.parametrize("through_stderr", [False, True])
+def test_a_long_call_is_overtaken_by_other_processes(join, tmp_path, through_stderr):
+    log, call = tmp_path / "log", "blas.cublasSasum(3, x, 1)"
+    code = f"{call}; os.read(0, 1)\nfor _ in range(500): {call}\nos.read(0, 1)"
+    with join(code, through_stderr) as other:
+        wait_for(log, "result=6")
+        with join(HANG, through_stderr) as slow:
+            wait_for(log, "n=-13")
+            other.stdin.write(b"\n")
+            other.stdin.flush()
+            wait_for(log, "result=6", 501)  # If each call waited again, this would time out.
+            slow.communicate()
+    overtaking = ["cublasSasum ...", "cublasSasum"] * 500
+    expected = ["cublasSasum", "cublasSscal_v2 ...", *overtaking, "cublasSscal_v2"]
+    assert shapes(log.read_text()) == expected
