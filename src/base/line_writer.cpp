@@ -99,6 +99,9 @@ void LineWriter::give_up(int error) {
   reviewed_at_ = now;
   rlimit size{};
   may_raise_signals_ = getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur != RLIM_INFINITY;
+  // A new writer waits until this one has noticed it, so none has written while the claim lasts.
+  if (is_alone_ && now - claimed_at_ < claim_nanoseconds) return false;
+  claimed_at_ = now;
   const bool was_alone = std::exchange(is_alone_, claim_file(descriptor_, now));
   if (std::exchange(is_newcomer_, false)) wait_for_lone_writer(descriptor_, now);
   if (was_alone && !is_alone_) open_ticket_ = 0;  // that line was begun without a turn

@@ -50,7 +50,7 @@ class LineWriter {
   bool failed_ = false;
   bool is_regular_file_ = false, is_alone_ = false, is_newcomer_ = true;
   bool may_raise_signals_ = true;
-  std::int64_t reviewed_at_ = 0;
+  std::int64_t reviewed_at_ = 0, claimed_at_ = 0;
   std::uint64_t tickets_ = 0, open_ticket_ = 0;
   Turn turn_;
 };

@@ -53,7 +53,7 @@ bool claim_file(int descriptor, std::int64_t now) {
 
 void wait_for_lone_writer(int descriptor, std::int64_t now) {
   // The writer may be on another machine, whose clock says nothing here.
-  constexpr std::int64_t shortest_wait = 4'000'000;
+  constexpr std::int64_t shortest_wait = 2 * claim_nanoseconds;
   while (const std::int64_t looked_at = others_lock(descriptor, presence + 1)) {
     if (now_nanoseconds() - now >=
         std::clamp(looked_at + patience_nanoseconds - now, shortest_wait, patience_nanoseconds))

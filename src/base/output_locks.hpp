@@ -9,8 +9,10 @@
 
 namespace shim {
 
+constexpr std::int64_t claim_nanoseconds = 10'000'000;
+
 /// Announces that this process writes to a regular file, and returns whether it is the only one.
-/// If so, it may write without taking turns, but must ask again after a few milliseconds.
+/// If so, it may write without taking turns for `claim_nanoseconds`, and must then ask again.
 bool claim_file(int descriptor, std::int64_t now);
 
 /// Waits until a process that had the file to itself has noticed this one, or has been silent for

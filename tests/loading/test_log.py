@@ -323,3 +323,20 @@ def test_a_long_call_is_overtaken_by_other_processes(join, tmp_path, through_std
     overtaking = ["cublasSasum ...", "cublasSasum"] * 500
     expected = ["cublasSasum", "cublasSscal_v2 ...", *overtaking, "cublasSscal_v2"]
     assert shapes(log.read_text()) == expected
+
+
+def test_a_lone_writer_makes_two_writes_a_line_and_seldom_reads_the_file(preload, tmp_path):
+    code = """
+import time
+def counters():
+    io = dict(line.split(": ") for line in open("/proc/self/io"))
+    return int(io["syscw"]), int(io["syscr"]), time.monotonic()
+blas.cublasSasum(3, x, 1)
+before = counters()
+for _ in range(20000): blas.cublasSasum(3, x, 1)
+print(*(now - then for now, then in zip(counters(), before)))
+"""
+    outcome = preload.python(code, log_file=tmp_path / "log")
+    writes, reads, seconds = map(float, outcome.stdout.split())
+    assert writes == 2 * 20000
+    assert reads <= 3 + seconds / 0.01  # Two of them are for the counters.
