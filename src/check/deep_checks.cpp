@@ -8,6 +8,7 @@
 #include "base/messages.hpp"
 #include "check/operand_rules.hpp"
 #include "check/silent_rules.hpp"
+#include "cuda/pending_scans.hpp"
 #include "findings/current_mark.hpp"
 #include "stacks/python_stack.hpp"
 
@@ -199,6 +200,9 @@ void scan_results(CallContext& context) {
       context.scans.push_back(scans);
       continue;
     }
+    // A NaN is traced to its origin only if calls are judged in order. This call may have waited
+    // for its stream, and so finished the scans of earlier calls that nobody has collected yet.
+    pending_scans::collect();
     std::optional<Finding> finding = judge(*scans, [&](std::int64_t batch) {
       const bool is_singular = scans->waits && is_reported_singular(context, context.call, batch);
       if (is_singular && context.call.family() != Family::getrf) watch::note_use_of_failure();

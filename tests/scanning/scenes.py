@@ -165,6 +165,18 @@ def until_a_synchronisation():
     note("synchronised")
 
 
+def spread_to_a_call_that_waits():
+    a, x, y = floats(1, 3e38, 1, 3e38), floats(1, 1), floats(2, np.inf)
+    if gpu is None:  # keeps the stream busy, so that the gemv returns before it is scanned
+        big, out = upload(noise(4096, 4096)), upload(noise(4096, 4096))
+        gemv(upload(noise(4)), out, x=x)
+        cublas.cublasSgemm_v2(
+            handle, 0, 0, 4096, 4096, 4096, ONE, big, 4096, big, 4096, ZERO, out, 4096
+        )
+    gemv(a, y, x=x)
+    cublas.cublasSnrm2_v2(handle, 2, y, 1, byref(c_float(np.inf)))
+
+
 def until_the_exit():
     overflowing()()
     if gpu:

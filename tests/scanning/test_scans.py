@@ -112,6 +112,12 @@ def test_a_finding_comes_at_the_exit_and_fails_the_job(play, watch):
 
 
 @ANYWHERE
+def test_a_call_that_waits_is_judged_after_the_calls_before_it(play):
+    rules = [rule for rule, _ in found(play("spread_to_a_call_that_waits"))]
+    assert rules == ["non-finite-result", "non-finite-spread"]
+
+
+@ANYWHERE
 def test_answers_are_used_again(play):
     outcome = play("after_more_scans_than_answers")
     assert found(outcome) == [("non-finite-result", OVERFLOW)]
