@@ -73,6 +73,11 @@ Operand Operand::entry(Word pointer) const {
   return one;
 }
 
+Span Operand::span_of_entries(std::span<const Word> pointers) const {
+  const auto [lowest, highest] = std::ranges::minmax(pointers, std::less<std::uint64_t>());
+  return {entry(lowest).span.begin, entry(highest).span.end};
+}
+
 std::optional<Factor> factor_by_mode(const Call& call, Role scalar) {
   if (call.lt == nullptr || call.scalar_length(scalar) != 0) return std::nullopt;
   return call.lt->is_vector(scalar) ? Factor::other : Factor::zero;

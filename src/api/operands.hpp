@@ -21,6 +21,10 @@ struct Operand {
 
   /// One batch of an indirect operand, given that batch's pointer.
   [[nodiscard]] Operand entry(Word pointer) const;
+
+  /// The range from the first to the last byte of all the matrices of an indirect operand, given
+  /// their pointers. There must be at least one.
+  [[nodiscard]] Span span_of_entries(std::span<const Word> pointers) const;
 };
 
 /// Returns the range from the first to the last byte of all batches. The footprint must be neither

@@ -1,5 +1,10 @@
 // The deep checks of a batch that is given as arrays of pointers. They copy those arrays to the
 // host, and check each matrix as an operand of its own.
+//
+// A batch can have a million tiny matrices. They nearly always lie in order in one allocation, and
+// then a test of the whole range stands for the checks of each matrix.
+#include <numeric>
+
 #include "api/math_mode.hpp"
 #include "api/overlap.hpp"
 #include "base/text.hpp"
@@ -8,6 +13,25 @@
 
 namespace shim {
 namespace {
+
+/// An array of pointers, as read from the device.
+struct PointerArray {
+  const Operand* operand;
+  std::vector<Word> pointers;
+  Span matrices;  // from the first byte of any to the last
+
+  [[nodiscard]] bool is_aligned_to(Word bytes) const {
+    return std::reduce(pointers.begin(), pointers.end(), Word{0}, std::bit_or()) % bytes == 0;
+  }
+
+  /// Whether each matrix begins after the end of the one before it.
+  [[nodiscard]] bool is_ascending() const {
+    const Span first = operand->entry(pointers.front()).span;
+    return std::ranges::adjacent_find(pointers, [&](std::uint64_t one, std::uint64_t next) {
+             return next < one || next - one < first.end - first.begin;
+           }) == pointers.end();
+  }
+};
 
 /// One pointer of an array, and the bytes of its matrix.
 struct Entry {
@@ -49,14 +73,15 @@ bool assumes_16_byte_alignment(const CallContext& context, const Call& call) {
          reduced_precision(call, (*context.handle)[Setting::math_mode].value, tf32_override());
 }
 
-void report_misaligned_entry(CallContext& context, const Call& call, const Entry& entry) {
+void report_misaligned_entry(CallContext& context, const Call& call, const PointerArray& array) {
   constexpr Word largest_without_tensor_cores = 16;
-  const std::string name(call.name_of(entry.array->footprint.role));
+  const std::string name(call.name_of(array.operand->footprint.role));
+  const auto entry = std::ranges::find_if(array.pointers, [](Word each) { return each % 16 != 0; });
   context.add(
       {RuleId::misaligned_operand, name,
        format("{}[{}]={} is not a multiple of 16, which a batch of floats needs when it may run on "
               "tensor cores.",
-              name, entry.index, address_text(entry.pointer)),
+              name, entry - array.pointers.begin(), address_text(*entry)),
        "align each matrix to 16 bytes, or compute in plain FP32.",
        std::min({call[Role::m], call[Role::n], call[Role::k]}) > largest_without_tensor_cores});
 }
@@ -84,9 +109,36 @@ void check_for_wrap(CallContext& context, const Call& call, const Operand& array
   }
 }
 
+/// Reports the first matrix that is not valid memory, if there is one.
+void check_matrices(CallContext& context, const Call& call, const PointerArray& array) {
+  const Span all = array.matrices;
+  if (array.is_aligned_to(array.operand->element_size) &&
+      context.device->test_range(all.begin, all.end) == Device::RangeTest::fits &&
+      !watch::leaves_a_live_block(all))
+    return;
+  const std::size_t known = context.findings.size();
+  for (std::int64_t i = 0; i < std::ssize(array.pointers) && context.findings.size() == known; ++i)
+    check_operand(context, call, array.operand->entry(array.pointers[i]), i);
+}
+
+bool may_collide(const std::vector<PointerArray>& arrays) {
+  return std::ranges::any_of(arrays, [&](const PointerArray& output) {
+    return writes(output.operand->footprint.access) &&
+           (!output.is_ascending() || std::ranges::any_of(arrays, [&](const PointerArray& other) {
+             return &other != &output && other.matrices.meets(output.matrices);
+           }));
+  });
+}
+
 /// Sorts the entries by address, so that each is compared only with the few that follow it.
-void check_collisions(CallContext& context, const Call& call, std::vector<Entry>& entries) {
+void check_collisions(CallContext& context, const Call& call,
+                      const std::vector<PointerArray>& arrays) {
   constexpr std::size_t most_neighbours = 64;
+  std::vector<Entry> entries;
+  for (const auto& [operand, pointers, matrices] : arrays) {
+    for (std::int64_t i = 0; i < std::ssize(pointers); ++i)
+      entries.push_back({operand, i, pointers[i], operand->entry(pointers[i]).span});
+  }
   std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.span.begin; });
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const Entry& one = entries[i];
@@ -105,7 +157,7 @@ void check_collisions(CallContext& context, const Call& call, std::vector<Entry>
 
 bool check_batch_entries(CallContext& context, const Call& call, const Operands& operands) {
   const std::size_t known = context.findings.size();
-  std::vector<Entry> entries;
+  std::vector<PointerArray> arrays;
   for (const Operand& array : operands) {
     if (!array.footprint.indirect) continue;
     if (watch::has_unordered_write(array.span, context.stream()))
@@ -118,21 +170,18 @@ bool check_batch_entries(CallContext& context, const Call& call, const Operands&
             watch::note_pointer_array(array.span, context.origin(), array.footprint.role))
       context.add(std::move(*changed));
     check_for_wrap(context, call, array, pointers);
-    const std::size_t before_array = context.findings.size();
-    for (std::int64_t i = 0; i < array.footprint.batches && context.findings.size() == before_array;
-         ++i) {
-      const Operand one = array.entry(pointers[static_cast<std::size_t>(i)]);
-      if (one.span.begin == one.span.end) continue;
-      check_operand(context, call, one, i);
-      entries.push_back({&array, i, one.address, one.span});
-    }
+    const Span first = array.entry(pointers.front()).span;
+    if (first.begin == first.end) continue;
+    const Span matrices = array.span_of_entries(pointers);
+    arrays.push_back({&array, std::move(pointers), matrices});
+    check_matrices(context, call, arrays.back());
   }
   if (context.findings.size() != known) return true;
-  const auto misaligned =
-      std::ranges::find_if(entries, [](const Entry& each) { return each.pointer % 16 != 0; });
-  if (misaligned != entries.end() && assumes_16_byte_alignment(context, call))
+  const auto misaligned = std::ranges::find_if(
+      arrays, [](const PointerArray& each) { return !each.is_aligned_to(16); });
+  if (misaligned != arrays.end() && assumes_16_byte_alignment(context, call))
     report_misaligned_entry(context, call, *misaligned);
-  check_collisions(context, call, entries);
+  if (may_collide(arrays)) check_collisions(context, call, arrays);
   return true;
 }
 

@@ -31,12 +31,41 @@ bool validate_and_read_pointers(const CallContext& context, OperandData& data) {
     return false;
   if (!footprint.indirect) return true;
   data.pointers.resize(static_cast<std::size_t>(footprint.batches));
-  return context.device->read(data.pointers.data(), operand.span.begin,
-                              data.pointers.size() * sizeof(Word), context.stream()) &&
-         std::ranges::all_of(data.pointers, [&](Word pointer) {
-           const Span span = operand.entry(pointer).span;
-           return span.begin == span.end || exists(context, pointer, span, footprint.place);
-         });
+  if (!context.device->read(data.pointers.data(), operand.span.begin,
+                            data.pointers.size() * sizeof(Word), context.stream()))
+    return false;
+  const Span all = operand.span_of_entries(data.pointers);
+  data.spans_allocations =
+      context.device->test_range(all.begin, all.end) != Device::RangeTest::fits;
+  return !data.spans_allocations || std::ranges::all_of(data.pointers, [&](Word pointer) {
+    const Span span = operand.entry(pointer).span;
+    return span.begin == span.end || exists(context, pointer, span, footprint.place);
+  });
+}
+
+/// Whether the operand is a full matrix or a vector with so much padding that a 2D copy, which
+/// skips the padding, is worth its cost. A row of a large matrix is the extreme case.
+bool is_mostly_padding(const OperandData& data) {
+  constexpr std::int64_t least_gap = 256, least_padding = 65'536;  // in bytes
+  const Footprint& footprint = data.operand.footprint;
+  if (footprint.place != Place::device || footprint.cols == 1 ||
+      footprint.below != Footprint::all || footprint.above != Footprint::all)
+    return false;
+  const std::int64_t gap = (footprint.ld - footprint.rows) * data.operand.element_size;
+  return footprint.ld >= 2 * footprint.rows && gap >= least_gap &&
+         gap * (footprint.cols - 1) >= least_padding;
+}
+
+bool fetch_columns(const CallContext& context, const OperandData& data, char* contents) {
+  const Footprint& footprint = data.operand.footprint;
+  const std::uint64_t size = data.operand.element_size, width = footprint.rows * size;
+  for (std::int64_t batch = 0; batch < footprint.batches; ++batch) {
+    if (!context.device->read_2d(contents + batch * footprint.cols * width,
+                                 data.batch_address(batch), width, footprint.cols,
+                                 footprint.ld * size, context.stream()))
+      return false;
+  }
+  return true;
 }
 
 Factor read_factor(const CallContext& context, const Call& problem, Role role) {
@@ -74,6 +103,7 @@ LiveOperands live_operands(const CallContext& context, bool reads_device_factors
 }
 
 bool fetch(const CallContext& context, const OperandData& data, char* contents) {
+  if (is_mostly_padding(data) && fetch_columns(context, data, contents)) return true;
   const auto read = [&](char* host, std::uint64_t address, std::size_t bytes) {
     return context.device->read(host, address, bytes, context.stream());
   };

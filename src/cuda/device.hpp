@@ -110,6 +110,16 @@ class Device {
   /// Copies to the host once the stream's earlier work is done. It synchronises.
   virtual bool read(void* into, std::uint64_t from, std::size_t bytes, Stream stream) = 0;
 
+  /// Like read(), for `height` pieces of `width` bytes that start `pitch` bytes apart. They arrive
+  /// with no padding between them. It can fail where read() would work, as for a very large pitch.
+  virtual bool read_2d(char* into, std::uint64_t from, std::size_t width, std::size_t height,
+                       std::size_t pitch, Stream stream) {
+    for (std::size_t at = 0; at < height; ++at) {
+      if (!read(into + at * width, from + at * pitch, width, stream)) return false;
+    }
+    return true;
+  }
+
   /// Queues a scan of each region behind the stream's earlier work. A scan that is captured into a
   /// graph runs again, and overwrites its answer, at each launch.
   virtual std::vector<Scan> scan(std::span<const Region> regions, Stream stream,

@@ -20,6 +20,17 @@ constexpr bool is_sticky(int error) {
          error == mps_client_terminated || error == external_device;
 }
 
+/// CUDA_MEMCPY2D.
+struct Copy2d {
+  struct End {
+    std::uint64_t x = 0, y = 0;
+    std::uint32_t type;
+    std::uint64_t host = 0, device = 0, array = 0, pitch;
+  };
+  End from, to;
+  std::uint64_t width, height;
+};
+
 struct DriverApi {
   using Address = std::uint64_t;
 

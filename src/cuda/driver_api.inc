@@ -48,6 +48,7 @@ DRIVER_FUNCTION(false, cuFuncGetParamInfo, (void* function, std::size_t index, s
                 std::size_t* size))
 DRIVER_FUNCTION(false, cuKernelGetName, (const char** name, void* kernel))
 DRIVER_FUNCTION(false, cuFuncGetName, (const char** name, void* function))
+DRIVER_FUNCTION(false, cuMemcpy2DAsync_v2, (const Copy2d* copy, void* stream))
 DRIVER_FUNCTION(false, cuMemsetD16Async, (Address into, unsigned short value, std::size_t count,
                 void* stream))
 DRIVER_FUNCTION(false, cuStreamCreate, (void** stream, unsigned flags))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "base/lazy.hpp"
 #include "base/text.hpp"
@@ -16,10 +17,10 @@ namespace {
 // Pointer attributes
 constexpr int memory_type = 2, device_pointer = 3, is_managed = 8, device_ordinal = 9;
 constexpr int range_start = 11, range_size = 12, access_flags = 16;
-constexpr unsigned host_memory_type = 1;
+constexpr unsigned host_memory_type = 1, unified_memory_type = 4;
 
 // Device attributes
-constexpr int pageable_memory_access = 88;
+constexpr int max_pitch = 11, pageable_memory_access = 88;
 
 // Errors
 constexpr int out_of_memory = 2, not_initialized = 3, no_device = 100, context_destroyed = 709;
@@ -192,6 +193,20 @@ class DriverDevice final : public Device {
     const RelaxedCapture relaxed(api_);
     return api_.cuMemcpyAsync(reinterpret_cast<std::uint64_t>(into), from, bytes, stream) == 0 &&
            api_.cuStreamSynchronize(stream) == 0;
+  }
+
+  bool read_2d(char* into, std::uint64_t from, std::size_t width, std::size_t height,
+               std::size_t pitch, Stream stream) override {
+    int largest_pitch = 0;
+    api_.cuDeviceGetAttribute(&largest_pitch, max_pitch, ordinal());
+    if (api_.cuMemcpy2DAsync_v2 == nullptr || std::cmp_greater(pitch, largest_pitch)) return false;
+    const Copy2d copy{
+        {.type = unified_memory_type, .device = from, .pitch = pitch},
+        {.type = host_memory_type, .host = reinterpret_cast<std::uint64_t>(into), .pitch = width},
+        width,
+        height};
+    const RelaxedCapture relaxed(api_);
+    return api_.cuMemcpy2DAsync_v2(&copy, stream) == 0 && api_.cuStreamSynchronize(stream) == 0;
   }
 
   std::vector<Scan> scan(std::span<const Region> regions, Stream stream,

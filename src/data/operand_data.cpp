@@ -1,7 +1,7 @@
 #include "data/operand_data.hpp"
 
 #include <cstring>
-#include <utility>
+#include <numeric>
 
 #include "api/groups.hpp"
 #include "api/violations.hpp"
@@ -32,43 +32,54 @@ Operand without_repeats(Operand operand) {
 }
 
 /// A range of memory that is moved in one copy. A copy to or from the GPU has a high fixed cost, so
-/// nearby columns are copied together with the padding between them, and packed on the host. A
-/// window with padding is limited to 4 MiB, which bounds the temporary buffer.
+/// nearby columns and matrices are copied together with the padding between them, and packed on the
+/// host. A window of several pieces is limited to 4 MiB, which bounds the temporary buffer.
 struct Window {
+  struct Piece {
+    std::uint64_t address;
+    std::size_t offset, size;  // in the contents
+  };
+
   std::uint64_t begin = 0, end = 0;
-  std::vector<Span> pieces;
-  std::size_t packed_offset = 0, packed_size = 0;
+  std::vector<Piece> pieces;
+  std::size_t packed_size = 0;
 
   [[nodiscard]] bool is_gapless() const { return pieces.size() == 1; }
 
-  [[nodiscard]] bool takes(const Span& piece, std::uint64_t widest_gap) const {
-    constexpr std::uint64_t largest = std::uint64_t{4} << 20U;
-    if (pieces.empty() || (is_gapless() && piece.begin == end)) return true;
-    return piece.begin >= end && piece.begin - end <= widest_gap && piece.end - begin <= largest;
+  [[nodiscard]] bool continues_with(const Piece& piece) const {
+    return !pieces.empty() && piece.address == pieces.back().address + pieces.back().size &&
+           piece.offset == pieces.back().offset + pieces.back().size;
   }
 
-  void add(const Span& piece) {
-    if (pieces.empty()) begin = piece.begin;
-    if (!pieces.empty() && piece.begin == end) {
-      pieces.back().end = piece.end;
+  /// Pieces may overlap or interleave, as when a batch repeats a matrix.
+  [[nodiscard]] bool takes(const Piece& piece, std::uint64_t widest_gap) const {
+    constexpr std::uint64_t largest = std::uint64_t{4} << 20U;
+    if (pieces.empty() || (is_gapless() && continues_with(piece))) return true;
+    return piece.address >= begin && piece.address <= end + widest_gap &&
+           std::max({end - begin, piece.address + piece.size - begin, packed_size + piece.size}) <=
+               largest;
+  }
+
+  void add(const Piece& piece) {
+    if (pieces.empty()) begin = end = piece.address;
+    if (continues_with(piece)) {
+      pieces.back().size += piece.size;
     } else {
       pieces.push_back(piece);
     }
-    end = piece.end;
-    packed_size += piece.end - piece.begin;
-  }
-
-  /// Calls `visit` with each piece's offset in the window, its offset in the contents, and its
-  /// size.
-  template <class Visit>
-  void for_each_piece(Visit visit) const {
-    std::size_t packed = packed_offset;
-    for (const Span& piece : pieces) {
-      visit(piece.begin - begin, packed, piece.end - piece.begin);
-      packed += piece.end - piece.begin;
-    }
+    end = std::max(end, piece.address + piece.size);
+    packed_size += piece.size;
   }
 };
+
+/// Lists the indexes of an array of pointers in the order of their addresses.
+std::vector<std::int64_t> order_in_memory(const std::vector<Word>& pointers) {
+  std::vector<std::int64_t> order(pointers.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!std::ranges::is_sorted(pointers))
+    std::ranges::stable_sort(order, {}, [&](std::int64_t at) { return pointers[at]; });
+  return order;
+}
 
 bool for_each_window(const OperandData& data, const std::function<bool(const Window&)>& visit) {
   Footprint footprint = data.operand.footprint;
@@ -84,20 +95,25 @@ bool for_each_window(const OperandData& data, const std::function<bool(const Win
   const auto flush = [&] {
     const bool done = window.pieces.empty() || visit(window);
     window.pieces.clear();
-    window.packed_offset += std::exchange(window.packed_size, 0);
+    window.packed_size = 0;
     return done;
   };
   const std::int64_t cols = std::min(footprint.cols, footprint.rows + footprint.above);
-  for (std::int64_t batch = 0; batch < footprint.batches; ++batch) {
+  const auto batch_size = static_cast<std::size_t>(elements_in_batch(footprint)) * size;
+  const std::vector<std::int64_t> order = order_in_memory(data.pointers);
+  for (std::int64_t turn = 0; turn < footprint.batches; ++turn) {
+    const std::int64_t batch = footprint.indirect ? order.at(turn) : turn;
     const auto address = static_cast<std::uint64_t>(data.batch_address(batch));
+    std::size_t offset = batch * batch_size;
     for (std::int64_t col = 0; col < cols; ++col) {
       const Run run = footprint.column(col);
       if (run.length == 0) continue;
-      const Span piece{address + run.offset * size, address + (run.offset + run.length) * size};
+      const Window::Piece piece{address + run.offset * size, offset, run.length * size};
       if (!window.takes(piece, widest_gap) && !flush()) return false;
       window.add(piece);
+      offset += piece.size;
     }
-    if (footprint.indirect && !flush()) return false;  // one copy cannot span two allocations
+    if (data.spans_allocations && !flush()) return false;  // one copy cannot span two
   }
   return flush();
 }
@@ -193,12 +209,11 @@ bool gather(const OperandData& data, const Copier& read, char* contents) {
   std::vector<char> image;
   return for_each_window(data, [&](const Window& window) {
     if (window.is_gapless())
-      return read(contents + window.packed_offset, window.begin, window.packed_size);
+      return read(contents + window.pieces[0].offset, window.begin, window.packed_size);
     image.resize(window.end - window.begin);
     if (!read(image.data(), window.begin, image.size())) return false;
-    window.for_each_piece([&](std::size_t in_image, std::size_t packed, std::size_t size) {
-      std::memcpy(contents + packed, &image[in_image], size);
-    });
+    for (const Window::Piece& piece : window.pieces)
+      std::memcpy(contents + piece.offset, &image[piece.address - window.begin], piece.size);
     return true;
   });
 }
@@ -208,13 +223,12 @@ bool scatter(const OperandData& data, const Copier& read, const Copier& write,
   std::vector<char> image;
   return for_each_window(data, [&](const Window& window) {
     if (window.is_gapless())
-      return write(const_cast<char*>(contents) + window.packed_offset, window.begin,
+      return write(const_cast<char*>(contents) + window.pieces[0].offset, window.begin,
                    window.packed_size);
     image.resize(window.end - window.begin);
     if (!read(image.data(), window.begin, image.size())) return false;
-    window.for_each_piece([&](std::size_t in_image, std::size_t packed, std::size_t size) {
-      std::memcpy(&image[in_image], contents + packed, size);
-    });
+    for (const Window::Piece& piece : window.pieces)
+      std::memcpy(&image[piece.address - window.begin], contents + piece.offset, piece.size);
     return write(image.data(), window.begin, image.size());
   });
 }

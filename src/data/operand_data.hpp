@@ -19,6 +19,7 @@ struct OperandData {
   std::int32_t group;               // its group in a grouped call, or -1
   std::vector<Word> pointers = {};  // an indirect operand's entries, once they are read
   bool is_row_major = false;        // if so, its footprint is that of the transpose
+  bool spans_allocations = false;   // if so, the memory between those entries may not exist
 
   [[nodiscard]] Role role() const { return operand.footprint.role; }
   [[nodiscard]] bool is_read() const { return reads(operand.footprint.access); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cuda/driver_api.hpp"
 #include "cuda/scan.hpp"
 #include "watch/missing_code.hpp"
 
@@ -132,17 +133,8 @@ void DriverCall::copy(Rows to, Rows from, StreamAt at) const {
 }
 
 void DriverCall::copy_2d(StreamAt at) const {
-  struct End {
-    std::uint64_t x, y;
-    std::uint32_t type;
-    std::uint64_t host, device, array, pitch;
-  };
-  struct Copy {
-    End from, to;
-    std::uint64_t width, height;
-  };
-  const Copy& given = *static_cast<const Copy*>(pointer(0));
-  const auto rows_of = [&](const End& end) {
+  const Copy2d& given = *static_cast<const Copy2d*>(pointer(0));
+  const auto rows_of = [&](const Copy2d::End& end) {
     return Rows{start_of(end.type, end.host, end.device, end.y * end.pitch + end.x), given.width,
                 given.height, end.pitch};
   };

@@ -98,6 +98,16 @@ std::optional<BlockHistory> block_holding(std::uint64_t address) {
   return history;
 }
 
+bool leaves_a_live_block(Span span) {
+  bool leaves = false;
+  with_model([&](Model& model) {
+    const Block* block = model.blocks.find(span.begin);
+    leaves = block != nullptr &&
+             (block->is_freed() || block->life.has_pool || span.end > block->requested_end());
+  });
+  return leaves;
+}
+
 std::uint64_t find_truncated(std::uint64_t address) {
   std::uint64_t whole = 0;
   with_model([&](Model& model) { whole = model.blocks.find_truncated(address); });

@@ -89,6 +89,9 @@ struct BlockHistory {
 };
 std::optional<BlockHistory> block_holding(std::uint64_t address);
 
+/// Whether a span is known to touch more than one block, or a block that has been freed.
+bool leaves_a_live_block(Span span);
+
 /// Returns the start of a live allocation that has the same low 32 bits as an address, or 0.
 std::uint64_t find_truncated(std::uint64_t address);
 

@@ -144,6 +144,28 @@ def checksums():
     driver.cuStreamSynchronize(stream)
 
 
+def rows_of_a_tall_matrix():
+    """Its columns are so far apart that each would take a copy of its own."""
+    a = np.arange(20_000 * 50, dtype=np.float32).reshape(50, -1).T
+    matrix, x, y = upload(a, 4), upload(noise(50)), upload(noise(3))
+    start()
+    cublas.cublasSgemv_v2(handle, 0, 3, 50, ONE, matrix, len(a), x, 1, ZERO, y, 1)
+    note("returned")
+
+
+def batch_in_one_allocation():
+    """A's matrices are in reverse order, and B's are all the same one."""
+    count = 500
+    a, b, c = (upload(np.arange(4 * count, dtype=np.float32)).value for _ in range(3))
+    steps = 16 * np.arange(count)
+    arrays = [upload(each) for each in (a + steps[::-1], b + 0 * steps, c + steps)]
+    start()
+    cublas.cublasSgemmBatched(
+        handle, 0, 0, 2, 2, 2, ONE, arrays[0], 2, arrays[1], 2, ZERO, arrays[2], 2, count
+    )
+    note("returned")
+
+
 def gemv(a, y, alpha=ONE, beta=ZERO, x=None):
     cublas.cublasSgemv_v2(handle, 0, 2, 2, alpha, a, 2, x, 1, beta, y, 1)
 

@@ -97,4 +97,10 @@ class SimulatedGpu:
         to, source, size = arguments[:3]
         self.bytes_at(to, size)[:] = self.bytes_at(source, size)
 
+    def cuMemcpy2DAsync(self, arguments):
+        self.cuStreamSynchronize(arguments)
+        to, to_pitch, source, pitch, width, height = arguments[:6]
+        for at in range(height):
+            host_bytes(to + at * to_pitch, width)[:] = self.bytes_at(source + at * pitch, width)
+
     cuCtxSynchronize, cuMemcpyAsync = cuStreamSynchronize, cuMemcpy

@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 
+import numpy as np
 import pytest
 from harness.trace_reader import read_trace
 from reading.scenes import Subcommands
@@ -77,6 +78,28 @@ def test_no_checksum_of_what_a_zero_on_the_device_leaves_unread(play, hashing, a
     (call,) = read_trace(hashing[1]).named("cublasSgemv_v2")
     read = [each.name for each in call.contents if not each.is_after]
     assert read == ["alpha", "beta", *inputs.split()]
+
+
+@ANYWHERE
+@pytest.mark.parametrize(
+    ("scene", "copies", "inputs"),
+    [
+        ("rows_of_a_tall_matrix", 3, [np.arange(50)[:, None] * 20_000 + np.arange(3)]),
+        (
+            "batch_in_one_allocation",
+            6,
+            [np.arange(2000).reshape(-1, 4)[::-1], np.tile(np.arange(4), 500)],
+        ),
+    ],
+)
+def test_a_capture_takes_one_copy_for_each_operand(shim, play, place, scene, copies, inputs):
+    path = shim.scratch / "run.trace"
+    outcome = play(scene, options=["--trace", path, "--capture"])
+    (call,) = (each for each in read_trace(path).calls if each.contents)
+    kept = [each.elements.data for each in call.contents[: len(inputs)]]
+    assert kept == [each.astype(np.float32).tobytes() for each in inputs]
+    # The simulated GPU counts two waits for a copy: its own, and the synchronisation after it.
+    assert place == "gpu" or f"returned, {2 * copies} waits" in outcome.stderr
 
 
 def test_a_kill_keeps_the_call_and_diff_misses_its_checksums(shim, play, hashing):

@@ -306,11 +306,16 @@ TEST_F(LtMatmulRules, ScalarsFollowTheDescriptorsPointerMode) {
 }
 
 /// A batch of 1 x 1 matrices whose A lies at these offsets, in floats, in a buffer of `gib` GiB.
-std::string findings_of_batch(FakeGpuTest& test, std::uint64_t gib, std::array<Word, 5> offsets) {
+/// C lies in the same buffer if it has offsets too.
+std::string findings_of_batch(FakeGpuTest& test, std::uint64_t gib, std::array<Word, 5> offsets,
+                              std::optional<std::array<Word, 5>> offsets_of_c = {}) {
   const Word b = test.allocate(4), c = test.allocate(20), a = test.allocate(gib << 30U);
   std::array<std::array<Word, 5>, 3> arrays{};
-  for (Word i = 0; i < 5; ++i)
-    arrays[0].at(i) = a + 4 * offsets.at(i), arrays[1].at(i) = b, arrays[2].at(i) = c + 4 * i;
+  for (Word i = 0; i < 5; ++i) {
+    arrays[0].at(i) = a + 4 * offsets.at(i);
+    arrays[1].at(i) = b;
+    arrays[2].at(i) = offsets_of_c ? a + 4 * offsets_of_c->at(i) : c + 4 * i;
+  }
   test.device.allocations.push_back(
       {Space::device, 0, static_cast<std::uint64_t>(to_word(&arrays)), sizeof arrays});
   test.device.has_contents = false;
@@ -322,6 +327,21 @@ std::string findings_of_batch(FakeGpuTest& test, std::uint64_t gib, std::array<W
 }
 
 constexpr Word giga = Word{1} << 30U;
+
+TEST_F(RuleReports, batch_overlap_when_an_output_repeats_in_any_order) {
+  EXPECT_EQ(findings_of_batch(*this, 1, {}, {{5, 6, 6, 7, 8}}), "batch-overlap Carray");
+  device.allocations.clear();
+  EXPECT_EQ(findings_of_batch(*this, 1, {}, {{5, 6, 7, 8, 5}}), "batch-overlap Carray");
+}
+
+TEST_F(RuleReports, operand_overlap_when_ordered_outputs_reach_an_input) {
+  EXPECT_EQ(findings_of_batch(*this, 1, {0, 1, 2, 3, 4}, {{4, 5, 6, 7, 8}}),
+            "operand-overlap Carray");
+}
+
+TEST_F(RuleIsSilent, operand_overlap_when_outputs_lie_between_the_inputs) {
+  EXPECT_EQ(findings_of_batch(*this, 1, {0, 2, 4, 6, 8}, {{9, 7, 5, 3, 1}}), "");
+}
 
 TEST_F(RuleReports, wrapped_pointer_when_an_unsigned_offset_starts_again) {
   EXPECT_EQ(findings_of_batch(*this, 20, {0, giga, 2 * giga, 3 * giga, 0}),

@@ -88,6 +88,40 @@ TEST(Packing, MovesExactlyTheFootprintsElements) {
   }
 }
 
+TEST(Packing, ABatchOfPointersTakesOneCopyUnlessItSpansAllocations) {
+  constexpr Word count = 40, rows = 2, cols = 3, ld = 4, other = 64;
+  std::mt19937 random(1);
+  std::vector<float> memory(200);
+  OperandData a =
+      parcels({RoutineId::cublasSgemmBatched,
+               {1, 0, 0, rows, 1, cols, other, other, ld, other, cols, other, other, rows, count}})
+          .at(0);
+  std::vector<float> expected;
+  for (Word batch = 0; batch < count; ++batch) {
+    const auto first = static_cast<Word>(random() % 180);  // so they overlap, repeat and go back
+    a.pointers.push_back(to_word(&memory[first]));
+    for (Word at = 0; at < rows * cols; ++at)
+      expected.push_back(static_cast<float>(first + at / rows * ld + at % rows));
+  }
+  for (const bool spans_allocations : {false, true}) {
+    a.spans_allocations = spans_allocations;
+    std::iota(memory.begin(), memory.end(), 0);
+    std::vector<float> contents(expected.size());
+    Word copies = 0;
+    const auto counted_read = [&](char* host, std::uint64_t address, std::size_t bytes) {
+      return ++copies, read_memory(host, address, bytes);
+    };
+    ASSERT_TRUE(gather(a, counted_read, reinterpret_cast<char*>(contents.data())));
+    EXPECT_EQ(contents, expected);
+    EXPECT_EQ(copies, spans_allocations ? count : 1);
+
+    std::vector<float> negated = memory;
+    for (float& each : contents) each = negated[static_cast<std::size_t>(each)] = -each;
+    ASSERT_TRUE(scatter(a, read_memory, write_memory, reinterpret_cast<char*>(contents.data())));
+    EXPECT_EQ(memory, negated);
+  }
+}
+
 TEST(Packing, AVastSizeDoesNotWrap) {
   constexpr Word vast = Word{1} << 40;
   const Call ger(RoutineId::cublasSger_v2_64, {1, vast, vast, 64, 64, 1, 64, 1, 64, vast});

@@ -20,6 +20,37 @@ MISTAKE(block_is_back_in_its_pool, "dangling-operand", "cublasSaxpy", "y", "cpu"
   return cublasSaxpy(h, count, &one, x, 1, y, 1);
 }
 
+/* An array of three matrices that lie in order in one allocation. `middle_of` may give the second
+ * to a pool. */
+static void* three_matrices(float* (*middle_of)(float*)) {
+  float* first = settled(3 * count);
+  float* all[] = {first, middle_of(first + count), first + 2 * count};
+  return upload(all, sizeof all);
+}
+
+#define cublasSgemmBatchedOf(middle_of)                                                \
+  cublasSgemmBatched(h, N, N, side, side, side, &one, three_matrices(middle_of), side, \
+                     three_matrices(no_block), side, &zero, three_matrices(no_block), side, 3)
+
+static float* no_block(float* at) { return at; }
+static float* whole_block(float* at) { return cublasShimPoolAlloc(at, bytes), at; }
+static float* short_block(float* at) { return cublasShimPoolAlloc(at, bytes / 2), at; }
+static float* freed_block(float* at) { return cublasShimPoolFree(whole_block(at)), at; }
+
+CORRECT(matrix_of_a_batch_fills_its_block, "dangling-operand operand-out-of-bounds", "deep") {
+  return cublasSgemmBatchedOf(whole_block);
+}
+
+MISTAKE(matrix_of_a_batch_runs_past_its_block, "operand-out-of-bounds", "cublasSgemmBatched",
+        "Aarray", "deep") {
+  return cublasSgemmBatchedOf(short_block);
+}
+
+MISTAKE(matrix_of_a_batch_is_back_in_its_pool, "dangling-operand", "cublasSgemmBatched", "Aarray",
+        "deep") {
+  return cublasSgemmBatchedOf(freed_block);
+}
+
 MISTAKE(block_is_handed_out_while_in_use, "reused-block", "cublasScopy", "x", "any") {
   float *x = pooled(), *y = settled(count);
   move_handle();

@@ -35,7 +35,8 @@ int cuGetErrorName(int error, const char** name) { return ANSWER(name, "CUDA_ERR
 int cuDriverGetVersion(int* version) { return ANSWER(version, 13000); }
 int cuDeviceGetCount(int* count) { return ANSWER(count, gpu_count()); }
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
-  enum { compute_capability_major = 75 };
+  enum { max_pitch = 11, compute_capability_major = 75 };
+  if (attribute == max_pitch) return ANSWER(value, INT32_MAX);
   const char* major = getenv("FAKE_CAPABILITY_MAJOR");
   return ANSWER(value, attribute == compute_capability_major && major != NULL ? atoi(major) : 0);
 }

@@ -18,7 +18,10 @@ TYPED_COPY(cuMemcpyDtoH)
 TYPED_COPY(cuMemcpyDtoD)
 
 int cuMemcpy2D_v2(const struct copy_2d* copy) { return 0; }
-int cuMemcpy2DAsync_v2(const struct copy_2d* copy, void* s) { return 0; }
+int cuMemcpy2DAsync_v2(const struct copy_2d* copy, void* s) {
+  return ON_GPU(0, AT copy->to.host, copy->to.pitch, AT copy->from.device, copy->from.pitch,
+                copy->width, copy->height);
+}
 int cuMemcpy3D_v2(const struct copy_3d* copy) { return 0; }
 int cuMemcpy3DAsync_v2(const struct copy_3d* copy, void* s) { return 0; }
 int cuMemcpyBatchAsync_v2(void** to, void** from, size_t* sizes, size_t count,
