@@ -74,7 +74,8 @@ Operand Operand::entry(Word pointer) const {
 }
 
 Span Operand::span_of_entries(std::span<const Word> pointers) const {
-  const auto [lowest, highest] = std::ranges::minmax(pointers, std::less<std::uint64_t>());
+  const auto [lowest, highest] =
+      std::ranges::minmax(pointers, {}, [](Word each) { return static_cast<std::uint64_t>(each); });
   return {entry(lowest).span.begin, entry(highest).span.end};
 }
 

@@ -24,11 +24,11 @@ constexpr bool is_sticky(int error) {
 struct Copy2d {
   struct End {
     std::uint64_t x = 0, y = 0;
-    std::uint32_t type;
-    std::uint64_t host = 0, device = 0, array = 0, pitch;
+    std::uint32_t type = 0;
+    std::uint64_t host = 0, device = 0, array = 0, pitch = 0;
   };
   End from, to;
-  std::uint64_t width, height;
+  std::uint64_t width = 0, height = 0;
 };
 
 struct DriverApi {

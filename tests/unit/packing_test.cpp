@@ -100,8 +100,10 @@ TEST(Packing, ABatchOfPointersTakesOneCopyUnlessItSpansAllocations) {
   for (Word batch = 0; batch < count; ++batch) {
     const auto first = static_cast<Word>(random() % 180);  // so they overlap, repeat and go back
     a.pointers.push_back(to_word(&memory[first]));
-    for (Word at = 0; at < rows * cols; ++at)
-      expected.push_back(static_cast<float>(first + at / rows * ld + at % rows));
+    for (Word col = 0; col < cols; ++col) {
+      for (Word row = 0; row < rows; ++row)
+        expected.push_back(static_cast<float>(first + col * ld + row));
+    }
   }
   for (const bool spans_allocations : {false, true}) {
     a.spans_allocations = spans_allocations;
