@@ -20,6 +20,8 @@ struct PointerArray {
   std::vector<Word> pointers;
   Span matrices;  // from the first byte of any to the last
 
+  [[nodiscard]] bool is_written() const { return writes(operand->footprint.access); }
+
   [[nodiscard]] bool is_aligned_to(Word bytes) const {
     return std::reduce(pointers.begin(), pointers.end(), Word{0}, std::bit_or()) % bytes == 0;
   }
@@ -121,13 +123,13 @@ void check_matrices(CallContext& context, const Call& call, const PointerArray& 
     check_operand(context, call, array.operand->entry(array.pointers[i]), i);
 }
 
-bool may_collide(const std::vector<PointerArray>& arrays) {
-  return std::ranges::any_of(arrays, [&](const PointerArray& output) {
-    return writes(output.operand->footprint.access) &&
-           (!output.is_ascending() || std::ranges::any_of(arrays, [&](const PointerArray& other) {
-             return &other != &output && other.matrices.meets(output.matrices);
-           }));
-  });
+/// Whether a matrix of this array could share an element with another, with one of them written.
+bool may_collide(const PointerArray& array, const std::vector<PointerArray>& all) {
+  return (array.is_written() && !array.is_ascending()) ||
+         std::ranges::any_of(all, [&](const PointerArray& other) {
+           return &other != &array && (array.is_written() || other.is_written()) &&
+                  other.matrices.meets(array.matrices);
+         });
 }
 
 /// Sorts the entries by address, so that each is compared only with the few that follow it.
@@ -135,7 +137,9 @@ void check_collisions(CallContext& context, const Call& call,
                       const std::vector<PointerArray>& arrays) {
   constexpr std::size_t most_neighbours = 64;
   std::vector<Entry> entries;
-  for (const auto& [operand, pointers, matrices] : arrays) {
+  for (const PointerArray& array : arrays) {
+    if (!may_collide(array, arrays)) continue;
+    const auto& [operand, pointers, matrices] = array;
     for (std::int64_t i = 0; i < std::ssize(pointers); ++i)
       entries.push_back({operand, i, pointers[i], operand->entry(pointers[i]).span});
   }
@@ -181,7 +185,7 @@ bool check_batch_entries(CallContext& context, const Call& call, const Operands&
       arrays, [](const PointerArray& each) { return !each.is_aligned_to(16); });
   if (misaligned != arrays.end() && assumes_16_byte_alignment(context, call))
     report_misaligned_entry(context, call, *misaligned);
-  if (may_collide(arrays)) check_collisions(context, call, arrays);
+  check_collisions(context, call, arrays);
   return true;
 }
 
