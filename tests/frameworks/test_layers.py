@@ -39,9 +39,8 @@ def test_the_layers_times_are_those_of_torch_profiler(shim, scene):
     summary = Subcommands(shim).summary("--mark", "timed", path)
     ours = {row["group"]: row["gpu_ns"] / STEPS for row in summary["groups"]}
     assert ours.keys() == theirs.keys() and 0 < summary["cublas_share"] < 1
-    assert [
-        name for name in ours if theirs[name] > 5000 and abs(ours[name] / theirs[name] - 1) > 0.1
-    ] == []
+    ratios = {name: ours[name] / theirs[name] for name in ours if theirs[name] > 5000}
+    assert all(abs(ratio - 1) <= 0.1 for ratio in ratios.values()), f"{ratios}, from {path}"
     assert all(
         theirs[first] > 0.9 * theirs[later] for first, later in itertools.combinations(ours, 2)
     )
