@@ -6,7 +6,7 @@ Usage: python -m frameworks.torch_finetune reentrant|non-reentrant [DEVICE]
 
 import sys
 
-import frameworks.torch_exit  # noqa: F401
+import frameworks.autograd_thread  # noqa: F401
 import torch
 from peft import LoraConfig, get_peft_model
 from transformers import LlamaConfig, LlamaForCausalLM

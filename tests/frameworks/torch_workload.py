@@ -2,8 +2,8 @@
 
 import os
 
-import frameworks.torch_exit  # noqa: F401
 import torch
+from frameworks import autograd_thread
 from frameworks.scenarios import check_close, main
 from torch.nn import functional
 
@@ -71,6 +71,7 @@ def train_graph(inputs):
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         trainer.step()  # handles and workspaces must exist before the capture
+    autograd_thread.wait()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=stream):
         trainer.step()

@@ -10,7 +10,7 @@ import pytest
 TOKENS, STEPS = 16 * 256, 50
 LAYERS = [(128, 768), (768, 256), (256, 2001)]
 PROGRAM = f"""
-import frameworks.torch_exit, torch
+import frameworks.autograd_thread, torch
 first, second, third = (torch.nn.Linear(*sizes) for sizes in {LAYERS})
 model = torch.nn.Sequential(first, torch.nn.ReLU(), second, torch.nn.ReLU(), third).cuda()
 optimiser = torch.optim.SGD(model.parameters(), lr=0.01)
