@@ -46,8 +46,8 @@ void measure(const std::string& backend, std::size_t operand_bytes) {
   const auto run = [&](const std::string& capture, std::size_t bytes) {
     std::filesystem::remove(path);
     return bench::cost_of(
-        {"run", "--backend", backend, "--trace", path, "--capture=" + capture, "--", CAPTURE_LOAD,
-         std::to_string(operand_bytes), std::to_string(bytes)},
+        {"run", "--quiet", "--backend", backend, "--trace", path, "--capture=" + capture, "--",
+         CAPTURE_LOAD, std::to_string(operand_bytes), std::to_string(bytes)},
         1);
   };
   Times disk;
