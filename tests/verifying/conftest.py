@@ -3,10 +3,6 @@ from harness.worker import Worker
 from verifying.tools import Faulty
 
 
-def on_faulty_cublas(shim) -> tuple:
-    return "--library", shim.build / "tests/lib/libfaulty_cublas.so"
-
-
 @pytest.fixture
 def start(shim):
     """Starts a worker of the test's own under --verify, on a back end or on the faulty cuBLAS."""
@@ -14,7 +10,7 @@ def start(shim):
 
     def start_worker(backend: str, *options: str, env=None) -> Worker:
         if backend == "faulty":
-            options += on_faulty_cublas(shim)
+            options += "--library", shim.build / "tests/lib/libfaulty_cublas.so"
         if "--verify=sample" not in options:
             options = ("--verify", *options)
         started.append(Worker(shim, backend, options, env))
@@ -27,11 +23,5 @@ def start(shim):
 
 @pytest.fixture
 def faulty(start) -> Faulty:
-    """A new one, for a test that reads the final count, or a warning that comes only once."""
+    """Each test gets its own, because a call's number decides which elements are sampled."""
     return Faulty(start("faulty"))
-
-
-@pytest.fixture
-def shared(workers, shim) -> Faulty:
-    """Starting one costs more than most tests do."""
-    return Faulty(workers("faulty", "--verify", *on_faulty_cublas(shim)))

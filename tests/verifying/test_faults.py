@@ -18,9 +18,9 @@ def only_error(findings: list[dict], argument: str) -> str:
     return findings[0]["message"]
 
 
-def test_a_finding_has_the_element_both_values_and_the_bound(shared):
+def test_a_finding_has_the_element_both_values_and_the_bound(faulty):
     given = gemm(np.full((3, 4), 0.5, np.float32), np.full((4, 2), 3, np.float32))
-    reply = shared.call(Fault.WRONG_CORNER, "cublasSgemm_v2", given)
+    reply = faulty.call(Fault.WRONG_CORNER, "cublasSgemm_v2", given)
     bound = (4 + 4) * 2**-23 * 6
     assert only_error(reply.findings, "C") == (
         "C is 27 at row 2, column 1 (counting from 0), but should be 6. That is off by 21, and "
@@ -40,14 +40,14 @@ def outputs_of(case) -> list[str]:
     return [name for name in written + scalars[-1:] if name in written or name == "result"]
 
 
-def test_a_wrong_element_in_every_output_of_every_routine(shared):
+def test_a_wrong_element_in_every_output_of_every_routine(faulty):
     missed, planted = [], 0
-    for routine in shared.worker.routines.values():
+    for routine in faulty.worker.routines.values():
         if not computes_on_cpu(routine):
             continue
         case = next(cases(routine))
         for output in set(outputs_of(case)) - {"info", "devInfoArray"}:
-            found = shared.findings(
+            found = faulty.findings(
                 Fault.WRONG_ELEMENT, routine.name, case.arguments(ORDINARY), output
             )
             planted += 1
@@ -68,20 +68,20 @@ def test_a_wrong_element_in_every_output_of_every_routine(shared):
         ("cublasGemmEx", Type.F16, 500),
     ],
 )
-def test_a_dropped_term(shared, routine, element, k):
+def test_a_dropped_term(faulty, routine, element, k):
     given = random_gemm(20, 30, k, element)
     given = typed(given, element) if routine == "cublasGemmEx" else given
-    assert shared.findings(Fault.NONE, routine, given) == []
-    only_error(shared.findings(Fault.DROPPED_TERM, routine, given), "C")
+    assert faulty.findings(Fault.NONE, routine, given) == []
+    only_error(faulty.findings(Fault.DROPPED_TERM, routine, given), "C")
 
 
-def test_a_dropped_term_in_a_dot_product(shared):
+def test_a_dropped_term_in_a_dot_product(faulty):
     given = {"n": 100, "x": normal(100), "incx": 1, "y": normal(100, seed=1), "incy": 1}
-    message = only_error(shared.findings(Fault.DROPPED_TERM, "cublasSdot_v2", given), "result")
+    message = only_error(faulty.findings(Fault.DROPPED_TERM, "cublasSdot_v2", given), "result")
     assert re.match(r"result is \S+, but should be \S+\. That is off by", message)
 
 
-def test_every_flag_that_is_misread(shared):
+def test_every_flag_that_is_misread(faulty):
     """Among them a swapped transpose, a lost conjugation, and the wrong triangle or side."""
     n = 6
     a = normal(n, n, element=Type.C32) + 4 * np.eye(n, dtype=np.complex64, order="F")
@@ -91,50 +91,50 @@ def test_every_flag_that_is_misread(shared):
     values |= {"trans": "C", "uplo": "L", "side": "L", "mode": "L", "diag": "N"}
     names = ["gemm_v2", "gemv_v2", "hemv_v2", "symm_v2", "trmm_v2", "trsm_v2", "trsv_v2"]
     for name in [*names, "her2_v2", "geam", "dgmm"]:
-        params = shared.worker.routines["cublasC" + name].params[1:]
+        params = faulty.worker.routines["cublasC" + name].params[1:]
         given = {each.name: values[each.name] for each in params}
-        assert shared.findings(Fault.NONE, "cublasC" + name, given) == []
+        assert faulty.findings(Fault.NONE, "cublasC" + name, given) == []
         for flag in [each.name for each in params if each.kind == "choice"]:
-            found = shared.findings(Fault.FLIPPED_FLAG, "cublasC" + name, given, flag)
+            found = faulty.findings(Fault.FLIPPED_FLAG, "cublasC" + name, given, flag)
             assert [each["rule"] for each in found] == ["wrong-result"], (name, flag)
 
 
 @pytest.mark.parametrize("element", [Type.F32, Type.BF16])
-def test_small_faults_in_a_large_product(shared, element):
+def test_small_faults_in_a_large_product(faulty, element):
     given = typed(random_gemm(1500, 1500, 100, element), element)
-    assert shared.findings(Fault.NONE, "cublasGemmEx", given) == []
+    assert faulty.findings(Fault.NONE, "cublasGemmEx", given) == []
 
-    message = only_error(shared.findings(Fault.WRONG_TILE, "cublasGemmEx", given, 512), "C")
+    message = only_error(faulty.findings(Fault.WRONG_TILE, "cublasGemmEx", given, 512), "C")
     assert all(512 <= int(index) < 528 for index in re.search(PLACE, message).groups())
     assert "elements sampled" in message
     for fault in (Fault.WRONG_CORNER, Fault.NOT_A_NUMBER):
-        message = only_error(shared.findings(fault, "cublasGemmEx", given), "C")
+        message = only_error(faulty.findings(fault, "cublasGemmEx", given), "C")
         assert re.search(PLACE, message).groups() == ("1499", "1499")
 
 
-def test_a_wrong_tile_in_a_large_triangle(shared):
+def test_a_wrong_tile_in_a_large_triangle(faulty):
     n = 700
     given = {"uplo": "U", "trans": "N", "n": n, "k": 100, "alpha": 1, "beta": 0, "lda": n, "ldc": n}
     given |= {"A": normal(n, 100), "C": normal(n, n)}
-    assert shared.findings(Fault.NONE, "cublasSsyrk_v2", given) == []
-    message = only_error(shared.findings(Fault.WRONG_TILE, "cublasSsyrk_v2", given, 300), "C")
+    assert faulty.findings(Fault.NONE, "cublasSsyrk_v2", given) == []
+    message = only_error(faulty.findings(Fault.WRONG_TILE, "cublasSsyrk_v2", given, 300), "C")
     assert "elements sampled" in message
 
 
-def test_a_large_solve_is_judged_by_its_residual(shared):
+def test_a_large_solve_is_judged_by_its_residual(faulty):
     n = 500
     given = {"side": "R", "uplo": "L", "trans": "T", "diag": "U", "m": n, "n": n, "alpha": 2}
     given |= {"A": normal(n, n) / n, "lda": n, "B": normal(n, n, seed=1), "ldb": n}
-    assert shared.findings(Fault.NONE, "cublasStrsm_v2", given) == []
-    message = only_error(shared.findings(Fault.WRONG_ELEMENT, "cublasStrsm_v2", given, "B"), "B")
+    assert faulty.findings(Fault.NONE, "cublasStrsm_v2", given) == []
+    message = only_error(faulty.findings(Fault.WRONG_ELEMENT, "cublasStrsm_v2", given, "B"), "B")
     assert re.match(
         r"B is wrong: X\*op\(A\) is \S+ at row 0, column 0 .*, but alpha\*B is", message
     )
 
 
-def test_a_batch_is_named(shared):
+def test_a_batch_is_named(faulty):
     given = random_gemm(4, 4, 4, strideA=0, strideB=0, strideC=16, batchCount=3, C=normal(4, 12))
-    found = shared.findings(Fault.WRONG_ELEMENT, "cublasSgemmStridedBatched", given, "C")
+    found = faulty.findings(Fault.WRONG_ELEMENT, "cublasSgemmStridedBatched", given, "C")
     assert "at row 0, column 0 of batch 2 " in only_error(found, "C")
 
 

@@ -78,9 +78,9 @@ SHORT = {"k": 32, "alpha": 1, "beta": 0}
     ],
     ids=lambda each: name_of(each) if isinstance(each, dict) else each,
 )
-def test_a_misread_input_is_caught(shared, case, name):
-    assert findings(shared, general(case), Fault.NONE) == []
-    (finding,) = findings(shared, general(case), Fault.WRONG_INPUT, name)
+def test_a_misread_input_is_caught(faulty, case, name):
+    assert findings(faulty, general(case), Fault.NONE) == []
+    (finding,) = findings(faulty, general(case), Fault.WRONG_INPUT, name)
     output = "EPILOGUE_AUX_POINTER" if "AUX_SCALE" in name else "D"
     assert (finding["rule"], finding["argument"]) == ("wrong-result", output)
 
@@ -112,17 +112,17 @@ def test_a_misread_input_is_caught(shared, case, name):
     ],
     ids=lambda each: name_of(each) if isinstance(each, dict) else "",
 )
-def test_a_wrong_output_is_named(shared, case, name, place):
-    assert findings(shared, general(case), Fault.NONE) == []
-    (finding,) = findings(shared, general(case), Fault.WRONG_ELEMENT, name)
+def test_a_wrong_output_is_named(faulty, case, name, place):
+    assert findings(faulty, general(case), Fault.NONE) == []
+    (finding,) = findings(faulty, general(case), Fault.WRONG_ELEMENT, name)
     blamed = "D" if name == "D_OUT_SCALE_POINTER" else name
     assert (finding["rule"], finding["argument"]) == ("wrong-result", blamed)
     assert place in finding["message"]
 
 
 @pytest.mark.parametrize("case", TRANSFORMS, ids=name_of)
-def test_a_wrong_transform(shared, case):
-    (finding,) = findings(shared, Transform(**case), Fault.WRONG_ELEMENT, "C")
+def test_a_wrong_transform(faulty, case):
+    (finding,) = findings(faulty, Transform(**case), Fault.WRONG_ELEMENT, "C")
     assert (finding["rule"], finding["argument"]) == ("wrong-result", "C")
 
 

@@ -27,12 +27,12 @@ def share(text: str) -> float:
 @pytest.mark.parametrize(
     ("input", "output"), [("bf16", "bf16"), ("bf16", "f32"), ("f16", "f16"), ("f32", "f32")]
 )
-def test_a_dropped_token(shared, input, output, k):
+def test_a_dropped_token(faulty, input, output, k):
     """Only some columns of such a call are checked in full."""
     scheme = exactly(input, output)
     a, b = inputs(scheme, 256 if k < 10_000 else 64, 64, k)
-    assert scheme.findings(shared, a, b) == []
-    message = only_error(scheme.findings(shared, a, b, a[:, :-1] @ b[:-1]), "C")
+    assert scheme.findings(faulty, a, b) == []
+    message = only_error(scheme.findings(faulty, a, b, a[:, :-1] @ b[:-1]), "C")
     pattern = (
         r"C is wrong: in a sample of \d+ elements, the error is (\S+) of the result's norm\. "
         rf"Each element is a sum of {k} terms, and the result leaves out the last term: compared "
@@ -51,28 +51,28 @@ def test_a_dropped_token(shared, input, output, k):
         (np.s_[1234], "term 1234 (counting from 0)"),
     ],
 )
-def test_other_missing_terms_are_named(shared, dropped, words):
+def test_other_missing_terms_are_named(faulty, dropped, words):
     scheme = exactly("bf16", lt={"heuristic": True}, **LT)
     a, b = inputs(scheme, 32, 32, 8192)
     result = np.delete(a, dropped, 1) @ np.delete(b, dropped, 0)
-    assert f"leaves out {words}:" in only_error(scheme.findings(shared, a, b, result), "D")
+    assert f"leaves out {words}:" in only_error(scheme.findings(faulty, a, b, result), "D")
 
 
-def test_a_missing_one_among_exact_sums(shared):
+def test_a_missing_one_among_exact_sums(faulty):
     """Small integers need no rounding, so there is no allowance for it."""
     scheme = exactly("bf16", "f32")
     a, b = inputs(scheme, 8, 8, 40_000, distributions.ones)
-    message = only_error(scheme.findings(shared, a, b, a @ b - 1), "C")
+    message = only_error(scheme.findings(faulty, a, b, a @ b - 1), "C")
     assert message.startswith("C is 39999 at row ")
 
 
-def test_terms_that_rounding_swallows_are_not_missing(shared):
+def test_terms_that_rounding_swallows_are_not_missing(faulty):
     """A large first term makes a correct sum lose all the others."""
     scheme = SCHEMES["f32"]
     a, b = inputs(scheme, 32, 32, 60)
     a[:, 0] *= 2**30
     assert (scheme.multiply(a, b) == rounded(a[:, :1] @ b[:1], "f32")).mean() > 0.9
-    assert scheme.findings(shared, a, b) == []
+    assert scheme.findings(faulty, a, b) == []
 
 
 # How many times the error of each scheme is too much. Where the limit is far away, the same call
@@ -82,12 +82,12 @@ FACTORS |= {"bf16-ampere": 16, "f16-in-place": 2, "bf16-in-place-64": 2, "fp8-fa
 
 
 @pytest.mark.parametrize(("name", "factor"), FACTORS.items())
-def test_a_few_times_the_usual_error(shared, name, factor):
+def test_a_few_times_the_usual_error(faulty, name, factor):
     scheme = SCHEMES[name]
     a, b = inputs(scheme, 400 if name == "gemv" else 24, 24, 2048)
     exact = a.astype(np.clongdouble if name == "complex" else np.longdouble) @ b
     result = (exact + factor * (scheme.multiply(a, b) - exact)).astype(a.dtype)
-    (finding,) = scheme.findings(shared, a, b, result)
+    (finding,) = scheme.findings(faulty, a, b, result)
     assert finding["rule"] == "wrong-result"
     assert "leaves out" not in finding["message"]
 
@@ -115,23 +115,23 @@ def test_the_limit_is_lower_if_pieces_in_16_bits_are_ruled_out(start):
     only_error(scheme.findings(faulty, a, b, noisy(0.007)), "C")
 
 
-def test_one_element_of_a_large_call(shared):
+def test_one_element_of_a_large_call(faulty):
     scheme = exactly("f32")
     a, b = inputs(scheme, 300, 300, 4096)
     result = a @ b
     result[123, 77] += 0.05  # the worst-case bound is about 1.3
-    message = only_error(scheme.findings(shared, a, b, result), "C")
+    message = only_error(scheme.findings(faulty, a, b, result), "C")
     assert "at row 123, column 77 " in message
 
 
-def test_an_error_behind_an_activation(shared):
+def test_an_error_behind_an_activation(faulty):
     scheme = SCHEMES["bf16-bias-relu"]
     a, b = inputs(scheme, 32, 32, 4096)
-    only_error(scheme.findings(shared, a, b, a[:, :-1] @ b[:-1]), "D")
+    only_error(scheme.findings(faulty, a, b, a[:, :-1] @ b[:-1]), "D")
 
 
 @pytest.mark.parametrize(("name", "last"), [("dot", 2), ("asum", 50), ("nrm2", 10)])
-def test_a_dropped_term_in_a_long_reduction(shared, name, last):
+def test_a_dropped_term_in_a_long_reduction(faulty, name, last):
     """It is less than a tenth of the worst-case bound."""
     n = 100_000
     given = {"n": n, "x": normal(n), "incx": 1}
@@ -139,11 +139,11 @@ def test_a_dropped_term_in_a_long_reduction(shared, name, last):
     if name == "dot":
         given |= {"y": np.sign(normal(n, seed=1)), "incy": 1}
     routine = f"cublasS{name}_v2"
-    assert shared.findings(Fault.NONE, routine, given) == []
-    only_error(shared.findings(Fault.DROPPED_TERM, routine, given), "result")
+    assert faulty.findings(Fault.NONE, routine, given) == []
+    only_error(faulty.findings(Fault.DROPPED_TERM, routine, given), "result")
 
 
-def test_a_dropped_term_in_a_triangle_and_in_a_batch(shared):
+def test_a_dropped_term_in_a_triangle_and_in_a_batch(faulty):
     n, k = 30, 20_000
     given = {"uplo": "U", "trans": "N", "n": n, "k": k, "alpha": 2, "beta": 3, "lda": n, "ldc": n}
     given |= {"A": normal(n, k), "B": normal(n, k, seed=1), "ldb": n, "C": normal(n, n)}
@@ -152,8 +152,8 @@ def test_a_dropped_term_in_a_triangle_and_in_a_batch(shared):
         ("cublasSsyr2k_v2", given),
         ("cublasSgemmStridedBatched", batched | {"batchCount": 3}),
     ):
-        assert shared.findings(Fault.NONE, routine, arguments) == []
-        only_error(shared.findings(Fault.DROPPED_TERM, routine, arguments), "C")
+        assert faulty.findings(Fault.NONE, routine, arguments) == []
+        only_error(faulty.findings(Fault.DROPPED_TERM, routine, arguments), "C")
 
 
 def test_a_long_sum_in_half_precision_is_checked_if_it_has_a_good_digit(faulty):
