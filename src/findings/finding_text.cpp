@@ -31,6 +31,9 @@ std::string coloured(Severity severity) {
 /// own frames.
 std::pair<std::string, std::vector<Frame>> outside_runtime(StackId stack) {
   std::vector<Frame> frames = frames_in(stack);
+  // A pool's backtrace starts in one of the inline wrappers of cublas_shim.h.
+  if (frames.size() > 1 && frames[0].function.starts_with("cublasShim"))
+    frames.erase(frames.begin());
   const std::size_t inside = frames_in_runtime(frames);
   const std::string function = inside == 0 ? "" : printable(frames[inside - 1].function);
   frames.erase(frames.begin(), frames.begin() + static_cast<std::ptrdiff_t>(inside));

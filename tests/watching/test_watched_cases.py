@@ -135,6 +135,14 @@ def test_a_race_shows_its_other_side(shim, on):
     assert any("cudaMemcpyAsync(" in line for line in lines)
 
 
+def test_a_pools_backtrace_starts_in_the_program(shim):
+    name = "block_is_back_in_its_pool"
+    outcome = run(shim, name, "host")
+    (finding,) = outcome.findings
+    assert {other["stack"][0]["function"] for other in finding["related"]} == {name, "pooled"}
+    assert f"  freed, at {name} (" in outcome.stderr
+
+
 def test_a_process_without_a_driver_finds_none_of_its_functions(shim):
     script = "import ctypes; print(hasattr(ctypes.CDLL(None), 'cuLaunchKernel'))"
     assert shim.run(sys.executable, "-c", script).stdout == "False\n"
