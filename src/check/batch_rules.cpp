@@ -37,28 +37,27 @@ struct PointerArray {
 
 /// One pointer of an array, and the bytes of its matrix.
 struct Entry {
-  const Operand* array;
+  const PointerArray* array;
   std::int64_t index;
-  Word pointer;
   Span span;
 
-  [[nodiscard]] bool written() const { return writes(array->footprint.access); }
+  [[nodiscard]] Operand matrix() const { return array->operand->entry(array->pointers[index]); }
+  [[nodiscard]] Role role() const { return array->operand->footprint.role; }
 };
 
 bool collide(const Call& call, const Entry& output, const Entry& other) {
-  const Operand written = output.array->entry(output.pointer),
-                second = other.array->entry(other.pointer);
-  const bool in_place = output.index == other.index && output.pointer == other.pointer &&
+  const Operand written = output.matrix(), second = other.matrix();
+  const bool in_place = output.index == other.index && written.address == second.address &&
                         works_in_place(call, written, second);
   return !in_place && share_an_element(written, second);
 }
 
 void report_collision(CallContext& context, const Call& call, const Entry& output,
                       const Entry& other) {
-  const std::string name(call.name_of(output.array->footprint.role));
+  const std::string name(call.name_of(output.role()));
   context.add({output.array == other.array ? RuleId::batch_overlap : RuleId::operand_overlap, name,
                format("{}[{}] is written, and shares elements with {}[{}].", name, output.index,
-                      call.name_of(other.array->footprint.role), other.index),
+                      call.name_of(other.role()), other.index),
                "the problems of a batch run at once, so each needs an output of its own."});
 }
 
@@ -139,9 +138,8 @@ void check_collisions(CallContext& context, const Call& call,
   std::vector<Entry> entries;
   for (const PointerArray& array : arrays) {
     if (!may_collide(array, arrays)) continue;
-    const auto& [operand, pointers, matrices] = array;
-    for (std::int64_t i = 0; i < std::ssize(pointers); ++i)
-      entries.push_back({operand, i, pointers[i], operand->entry(pointers[i]).span});
+    for (std::int64_t i = 0; i < std::ssize(array.pointers); ++i)
+      entries.push_back({&array, i, array.operand->entry(array.pointers[i]).span});
   }
   std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.span.begin; });
   for (std::size_t i = 0; i < entries.size(); ++i) {
@@ -149,9 +147,9 @@ void check_collisions(CallContext& context, const Call& call,
     for (std::size_t j = i + 1;
          j < std::min(entries.size(), i + most_neighbours) && one.span.meets(entries[j].span);
          ++j) {
-      const Entry& output = one.written() ? one : entries[j];
-      const Entry& other = one.written() ? entries[j] : one;
-      if (output.written() && collide(call, output, other))
+      const Entry& output = one.array->is_written() ? one : entries[j];
+      const Entry& other = one.array->is_written() ? entries[j] : one;
+      if (output.array->is_written() && collide(call, output, other))
         return report_collision(context, call, output, other);
     }
   }
