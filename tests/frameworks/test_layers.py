@@ -36,6 +36,8 @@ def test_the_layers_times_are_those_of_torch_profiler(shim, scene):
     theirs, path = times_by_torch_profiler(), shim.scratch / "run.trace"
     outcome = shim.run(*PROGRAM, scene, options=["--trace", path, "--stacks", "--gpu-time"])
     assert outcome.status == 0 and "cublas-shim:" not in outcome.stderr
+    products = Subcommands(shim).calls("--mark", "timed", "--filter", "*gemm*,*Matmul", path)
+    assert sum(call["gpu_ns"] is not None for call in products) == STEPS * len(theirs)
     summary = Subcommands(shim).summary("--mark", "timed", path)
     ours = {row["group"]: row["gpu_ns"] / STEPS for row in summary["groups"]}
     assert ours.keys() == theirs.keys() and 0 < summary["cublas_share"] < 1
